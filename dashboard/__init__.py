@@ -1,0 +1,1 @@
+"""The pages' parts: Streamlit and Plotly live here, and only here."""

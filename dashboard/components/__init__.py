@@ -1,0 +1,75 @@
+"""Small browser components, for what Streamlit's widgets cannot do."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
+
+import streamlit as st
+
+Event = dict[str, Any]
+
+
+class Cell(TypedDict, total=False):
+    text: str
+    below: str  # a second, quieter line
+    title: str  # on hover
+
+
+class TableRow(TypedDict):
+    id: str
+    cells: list[Cell]
+    color: NotRequired[str]
+    problem: NotRequired[str | None]
+    progress: NotRequired[float | None]
+    checked: NotRequired[bool]  # given, the row has a box to tick
+    movable: NotRequired[bool]  # it can be dragged, duplicated and deleted
+
+
+@cache
+def _component(name: str) -> Any:
+    script = Path(__file__).with_name(f"{name}.js")
+    style = script.with_suffix(".css")
+    return st.components.v2.component(
+        f"layerlab_{name}",
+        js=script.read_text("utf-8"),
+        css=style.read_text("utf-8") if style.exists() else None,
+        isolate_styles=False,
+    )
+
+
+def _mount(name: str, key: str, data: Any, on_event: Callable[[Event], None] | None) -> None:
+    def forward() -> None:
+        if on_event and (event := st.session_state[key].event):
+            on_event(event)
+
+    _component(name)(key=key, data=data, on_event_change=forward)
+
+
+def chart(figure: dict[str, Any], key: str, height: int = 300) -> None:
+    """A Plotly figure that updates in place, and keeps the user's zoom and brushing."""
+    _mount("chart", key, {**figure, "height": height}, None)
+
+
+def table(
+    headings: Sequence[str],
+    rows: Sequence[TableRow],
+    key: str,
+    selected: str | None,
+    on_event: Callable[[Event], None],
+) -> None:
+    """Events are {action, id}: select, check, duplicate, delete, or move with `to`.
+
+    A heading that starts with ">" is aligned right.
+    """
+    _mount("table", key, {"headings": headings, "rows": rows, "selected": selected}, on_event)
+
+
+def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) -> None:
+    """Markup, already escaped, in which any element with a `data-id` can be picked."""
+    _mount("picker", key, {"html": html}, on_pick and (lambda event: on_pick(event["id"])))
+
+
+def keeper(text: str | None, on_restore: Callable[[str | None], None]) -> None:
+    """Keep text in the browser. Given None, it hands back what it has kept."""
+    _mount("keeper", "keeper", {"text": text}, lambda event: on_restore(event["text"]))

@@ -1,0 +1,64 @@
+"""What every page has: navigation, style, the kept draft, and refusals shown as messages."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+from dashboard import draft, text
+from lab.errors import Refusal
+
+_ASSETS = Path(__file__).parent / "assets"
+_BUSY_SECONDS, _IDLE_SECONDS = 0.7, 3
+
+
+def show(pages: list[Any]) -> None:
+    page = st.navigation(pages, position="top")
+    logo = str(_ASSETS / "logo.svg")
+    st.set_page_config(f"{page.title} · LayerLab", page_icon=logo, layout="wide")
+    st.logo(logo)
+    st.html(_ASSETS / "style.css")
+    keeper = st.container(key="draft-keeper")
+    if draft.is_restored():
+        with showing_refusals():
+            page.run()
+    with keeper:
+        draft.keep()
+
+
+@contextmanager
+def showing_refusals() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        text.problem(str(refusal))
+    except OSError as error:  # a full disk, or a run deleted while it was in view
+        text.problem(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def live(view: Callable[[], bool], key: str) -> None:
+    """Redraw a view by itself: often while it returns True, and now and then otherwise."""
+    flag = f"{key}-is-busy"
+    was_busy = st.session_state.setdefault(flag, True)
+
+    @st.fragment(run_every=_BUSY_SECONDS if was_busy else _IDLE_SECONDS)
+    def redraw() -> None:
+        with showing_refusals():
+            if (is_busy := view()) != was_busy:
+                st.session_state[flag] = is_busy
+                st.rerun()
+
+    redraw()
+
+
+def empty(title: str, advice: str, page: str, action: str) -> None:
+    """An empty page says what to do, and has the button."""
+    with st.container(border=True, horizontal_alignment="center"):
+        st.space("medium")
+        st.subheader(title, anchor=False, text_alignment="center")
+        st.caption(advice, text_alignment="center")
+        if st.button(action, type="primary"):
+            st.switch_page(f"pages/{page}.py")
+        st.space("medium")

@@ -1,0 +1,127 @@
+"""The Data page: choosing a source, and seeing what was read."""
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from dashboard import charts, components, draft, forms, text, tiles
+from lab import formatting
+from lab.data import BUNDLED, PARTS, Dataset, absolute_source
+from lab.errors import Refusal
+from lab.experiment import Experiment, with_values
+from lab.experiment.paths import settings_in
+from lab.layers.core import Output
+from lab.store import Workspace
+
+_CLASSES_SHOWN, _EXAMPLES_SHOWN = 20, 10
+_LAYOUT = "An .npz with x and y, or a folder or zip of images with a folder per class."
+
+
+def _choose(source: str) -> None:
+    """Sizes that were fixed for the old data go, so that the network follows the new."""
+
+    def change(experiment: Experiment) -> Experiment:
+        split = {"split": experiment.data.split} if experiment.data else {}
+        heads = [layer.name for layer in experiment.model.layers if isinstance(layer, Output)]
+        return with_values(
+            experiment,
+            {
+                "data": {"source": absolute_source(source, Path.cwd()), **split},
+                "model.input": None,
+                **{f"model.layers.{name}.units": None for name in heads},
+            },
+        )
+
+    if source:
+        draft.current().edit("source", change)
+
+
+def source_picker() -> None:
+    data = draft.current().experiment.data
+    source = data.source if data else ""
+    is_path = bool(source) and source not in BUNDLED
+    uploaded = is_path and Workspace.default().root in Path(source).parents
+    st.session_state.setdefault("way", "Upload" if uploaded else "Path" if is_path else "Bundled")
+    way = st.segmented_control("Source", ["Bundled", "Path", "Upload"], key="way", required=True)
+    if way == "Bundled":
+        chosen = source if source in BUNDLED else None
+        forms.bound(st.selectbox, "bundled", chosen, _choose, label="Data set", options=BUNDLED)
+    elif way == "Path":
+        forms.bound(
+            st.text_input,
+            "source",
+            source if is_path else "",
+            lambda typed: _choose(typed.strip().strip("\"'")),
+            label="Path on this machine",
+            placeholder="~/photos",
+        )
+    else:
+        st.file_uploader("A file", ["npz", "zip"], key="file", on_change=_upload, args=("file",))
+        st.file_uploader(
+            "Or a folder",
+            accept_multiple_files="directory",
+            key="folder",
+            on_change=_upload,
+            args=("folder",),
+        )
+        if problem := draft.current().problems.get("upload"):
+            text.problem(problem)
+    if way != "Bundled":
+        st.caption(_LAYOUT)
+
+
+def _upload(key: str) -> None:
+    given: Any = st.session_state[key]
+    if not given:
+        return
+    files = given if key == "folder" else [given]
+    try:
+        folder = Workspace.default().keep_upload({file.name: file.getvalue() for file in files})
+    except (Refusal, OSError) as error:
+        draft.current().problems = {"upload": str(error)}
+    else:
+        _choose(str(folder if key == "folder" else folder / given.name))
+
+
+def settings() -> None:
+    if data := draft.current().experiment.data:
+        forms.grid([each for each in settings_in(data, "data") if each.show == "common"], 2)
+
+
+def overview(dataset: Dataset) -> None:
+    examples = dataset.examples
+    source = Path(dataset.data.source)
+    brought = [part for index, part in enumerate(PARTS) if index and index in examples.part]
+    detail = f"It brings its own {' and '.join(brought)} examples." if brought else ""
+    is_upload = Workspace.default().root in source.parents and source.is_dir()
+    text.heading("Uploaded folder" if is_upload else source.name, detail)
+    text.figures(
+        *((part.capitalize(), f"{len(dataset.indices[part]):,}", "") for part in PARTS),
+        ("Classes", f"{len(examples.classes):,}", ""),
+        ("Input shape", formatting.shape(examples.x.shape[1:]), ""),
+    )
+    if skipped := examples.skipped:
+        title = f"{len(skipped):,} file{'s were' if len(skipped) > 1 else ' was'} skipped"
+        with st.expander(title, icon=":material/warning:"):
+            st.text("\n".join(f"{each['item']}: {each['reason']}" for each in skipped[:1000]))
+    left, right = st.columns([3, 2], gap="medium")
+    left.html(_examples_by_class(dataset))
+    if len(examples.classes) > _CLASSES_SHOWN:
+        left.caption(f"The first {_CLASSES_SHOWN} of {len(examples.classes):,} classes.")
+    with right:
+        height = 110 + 36 * min(len(examples.classes), _CLASSES_SHOWN)
+        components.chart(charts.class_counts(dataset), "class-counts", height)
+
+
+def _examples_by_class(dataset: Dataset) -> str:
+    examples, train = dataset.examples, dataset.indices["train"]
+    rows = []
+    for label, name in enumerate(examples.classes[:_CLASSES_SHOWN]):
+        members = train[np.flatnonzero(examples.y[train] == label)[:_EXAMPLES_SHOWN]]
+        pixels = (tiles.example_pixels(examples.x[index], examples.are_images) for index in members)
+        strip = tiles.grid(map(tiles.tile, pixels), 40)
+        rows.append(f'<span title="{escape(name)}">{escape(name)}</span>{strip}')
+    return f'<div class="ll-rows">{"".join(rows)}</div>'

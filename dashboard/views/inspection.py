@@ -1,0 +1,115 @@
+"""Inspect's choices: a run, an example and a layer."""
+
+import io
+from html import escape
+from typing import NamedTuple
+
+import streamlit as st
+
+from dashboard import components, drawing, frame, text, tiles
+from dashboard.views import entries
+from lab.architecture import Analysis, Row
+from lab.data import DataCard, Dataset, pictures
+from lab.data.examples import Array
+from lab.data.unseen import decode_example
+from lab.store import Run, Workspace
+
+_PER_PAGE, _ANSWERS = 12, 5
+
+
+class Example(NamedTuple):
+    values: Array
+    truth: str | None
+
+
+def trained_runs() -> dict[str, str]:
+    """Names by id. A sweep stands for its best trial."""
+    workspace = Workspace.default()
+    names = {
+        entry.id: entry.name if isinstance(entry, Run) else f"{entry.name}, best trial"
+        for entry in workspace.entries()
+        if entry.has_model
+    }
+    if (wanted := st.query_params.get("run")) and wanted not in names:
+        with frame.showing_refusals():
+            names = {wanted: workspace.find(wanted).name, **names}
+    return names
+
+
+def choose_run(names: dict[str, str]) -> Run:
+    wanted = st.query_params.get("run", "")
+    chosen = wanted if wanted in names else next(iter(names))
+    st.query_params["run"] = chosen  # so that a newer run does not take its place
+    entries.chooser("run", names, chosen)
+    return Workspace.default().find_run(chosen)
+
+
+def choose_example(run: Run) -> Example:
+    card = run.card
+    with st.popover("Use your own example", icon=":material/upload:", width="stretch"):
+        types = [*(pictures.SUFFIXES if card.are_images else ()), ".npy"]
+        upload = st.file_uploader("A picture or array", types, key="own-example")
+    if upload:
+        text.caption(f"Showing {upload.name}. Remove it above to return to the data.")
+        return Example(decode_example(io.BytesIO(upload.getvalue()), upload.name, card), None)
+    dataset = _dataset(run)
+    parts = [part for part in ("validation", "train", "test") if len(dataset.indices[part])]
+    part = st.segmented_control("Examples", parts, default=parts[0], required=True, size="small")
+    return _gallery(dataset, part)
+
+
+def _dataset(run: Run) -> Dataset:
+    key = (run.id, run.header.created)
+    if st.session_state.get("inspected", (None,))[0] != key:
+        with st.spinner("Reading the data"):
+            st.session_state["inspected"] = (key, run.dataset())
+    dataset: Dataset = st.session_state["inspected"][1]
+    return dataset
+
+
+def _gallery(dataset: Dataset, part: str) -> Example:
+    examples = dataset.examples
+    indices = dataset.mixed(part)
+    slot, pages = st.container(), -(-len(indices) // _PER_PAGE)
+    page = st.pagination(pages, key=f"page-{part}-{pages}", max_visible_pages=1) if pages > 1 else 1
+    shown = indices[(page - 1) * _PER_PAGE : page * _PER_PAGE].tolist()
+    picked = st.session_state.get("example")
+    chosen = picked if picked in shown else shown[0]
+    thumbnails = (
+        tiles.tile(
+            tiles.example_pixels(examples.x[index], examples.are_images),
+            examples.classes[examples.y[index]],
+            id=str(index),
+            chosen=index == chosen,
+        )
+        for index in shown
+    )
+    with slot:
+        components.picker(
+            tiles.grid(thumbnails, 56),
+            "gallery",
+            lambda id: st.session_state.update(example=int(id)),
+        )
+    return Example(examples.x[chosen].copy(), examples.classes[examples.y[chosen]])
+
+
+def choose_layer(analysis: Analysis) -> Row:
+    """The first layer that learned something, until the user picks another in the drawing."""
+    rows = {row.layer.name: row for row in analysis.rows}
+    first = next(row for row in analysis.rows if row.params)
+    row = rows.get(st.query_params.get("layer", ""), first)
+    svg = drawing.network_svg(analysis, row.layer.name)
+    components.picker(svg, "inspected-layer", lambda id: st.query_params.update(layer=id))
+    return row
+
+
+def answer(example: Example, card: DataCard, prediction: dict[str, float]) -> None:
+    bars = "".join(
+        f'<div class="ll-answer" style="--share:{share:.1%}"><span>{escape(name)}'
+        f"{' ✓' * (name == example.truth)}</span>{share:.0%}</div>"
+        for name, share in list(prediction.items())[:_ANSWERS]
+    )
+    picture = tiles.tile(tiles.example_pixels(example.values, card.are_images), example.truth or "")
+    left, right = st.columns([2, 3])
+    left.html(tiles.grid([picture], 80))
+    right.html(bars)

@@ -1,0 +1,47 @@
+"""Reading the draft's data, and starting runs and sweeps from a page."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from lab.data import Dataset, Progress
+from lab.experiment import Experiment
+from lab.jobs.queue import submit_run, submit_sweep
+from lab.recipe import dataset_of
+from lab.store import Workspace
+
+
+@contextmanager
+def _reading() -> Iterator[Progress]:
+    slot = st.container(key="reading").empty()
+
+    def show(done: int, total: int) -> None:
+        slot.progress(done / total, f"Reading images: {done:,} of {total:,}")
+
+    try:
+        yield show
+    finally:
+        slot.empty()
+
+
+def dataset(experiment: Experiment, fresh: bool = False) -> Dataset:
+    """Looking a large folder over for changes is too slow for every edit, so it takes `fresh`."""
+    known: Dataset | None = st.session_state.get("dataset")
+    if fresh or known is None or known.data != experiment.data:
+        with _reading() as progress:
+            known = dataset_of(experiment, Workspace.default().cache, progress)
+        st.session_state["dataset"] = known
+    return known
+
+
+def train(experiment: Experiment) -> None:
+    with st.spinner("Reading the data"):
+        run = submit_run(Workspace.default(), experiment)
+    st.switch_page("pages/runs.py", query_params={"run": run.id})
+
+
+def sweep(experiment: Experiment) -> None:
+    with st.spinner("Reading the data"):
+        entry = submit_sweep(Workspace.default(), experiment)
+    st.switch_page("pages/sweeps.py", query_params={"sweep": entry.id})

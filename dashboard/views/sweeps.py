@@ -1,0 +1,91 @@
+"""The Sweeps page: curves, parallel coordinates and the leaderboard."""
+
+import streamlit as st
+
+from dashboard import charts, components, draft, frame, text
+from dashboard.components import Cell, TableRow
+from dashboard.views import entries
+from lab import formatting
+from lab.experiment.editing import space_of
+from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.sweeps.space import short_name
+
+_LEADERS = 100
+
+
+def view() -> bool:
+    sweeps = {sweep.id: sweep for sweep in Workspace.default().sweeps()}
+    if not sweeps:
+        advice = "A sweep trains many versions of a network. Mark settings to search in Build."
+        frame.empty("No sweeps yet", advice, "build", "Choose what to search")
+        return False
+    sweep = sweeps.get(st.query_params.get("sweep", "")) or next(iter(sweeps.values()))
+    summary = sweep.summary()
+    trials = {trial.id: trial for trial in summary.trials}
+    chosen = trials.get(st.query_params.get("trial", "")) or summary.best
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        with st.container(width=300):
+            entries.chooser("sweep", {id: each.name for id, each in sweeps.items()}, sweep.id)
+        st.space("stretch")
+        _trial_actions(sweep, chosen, chosen is summary.best)
+        entries.manage(sweep, summary, "sweep")
+    text.heading(summary.name, f"{sweep.id} · {summary.progress_text}", summary.state)
+    with st.container():
+        entries.status(summary)
+        for reason, count in summary.status.rejected.items():
+            text.caption(f"Skipped {count} impossible sample{'s' * (count > 1)}. {reason}")
+    if summary.trials:
+        _results(sweep, summary, chosen.id if chosen else None)
+    return summary.state.is_active
+
+
+def _trial_actions(sweep: Sweep, trial: RunSummary | None, is_winner: bool) -> None:
+    label = "Open the winner in Build" if is_winner else "Open this trial in Build"
+    if st.button(label, key="to-build", type="primary", disabled=not trial) and trial:
+        base = sweep.experiment
+        experiment = Run(sweep.workspace, trial.id).experiment
+        draft.open_in_build(experiment.model_copy(update={"name": base.name, "sweep": base.sweep}))
+    has_model = bool(trial and trial.best)
+    if st.button("Inspect", icon=":material/visibility:", disabled=not has_model) and trial:
+        st.switch_page("pages/inspection.py", query_params={"run": trial.id})
+
+
+def _results(sweep: Sweep, summary: SweepSummary, selected: str | None) -> None:
+    space = space_of(sweep.experiment)
+    left, right = st.columns([2, 3], gap="medium")
+    if summary.best:
+        with left:
+            components.chart(charts.trial_curves(summary, selected), f"trials-{sweep.id}", 320)
+        with right:
+            components.chart(charts.parallel_coordinates(summary, space), f"axes-{sweep.id}", 320)
+    objective = summary.header.objective.name
+    settings = (f">{short_name(path)}" for path in space)
+    components.table(
+        ["Leaderboard", f">{objective}", ">best epoch", *settings, ">time"],
+        [_row(rank, trial) for rank, trial in enumerate(summary.ranked[:_LEADERS], 1)],
+        key="leaderboard",
+        selected=selected,
+        on_event=lambda event: st.query_params.update(trial=event["id"]),
+    )
+    if len(summary.trials) > _LEADERS:
+        st.caption(f"The best {_LEADERS} of {len(summary.trials):,} trials.")
+
+
+def _row(rank: int, trial: RunSummary) -> TableRow:
+    values: list[Cell] = [
+        {"text": formatting.value(value), "title": str(value)}
+        for value in (trial.header.values or {}).values()
+    ]
+    return {
+        "id": trial.id,
+        "cells": [
+            {"text": f"{rank}.  {trial.id}", "below": f"{trial.state}, {trial.progress_text}"},
+            {"text": formatting.score(trial.score)},
+            {"text": str(trial.best["epoch"]) if trial.best else "–"},
+            *values,
+            {"text": formatting.duration(trial.seconds)},
+        ],
+        "problem": trial.status.error,
+        "progress": trial.progress if trial.state is State.RUNNING else None,
+    }

@@ -1,0 +1,76 @@
+"""Turning one picture, of any mode and orientation, into 8-bit pixels."""
+
+from typing import IO
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from lab import formatting
+from lab.data.examples import Array, require_memory
+from lab.errors import Refusal
+
+# Named, because Pillow hands some other formats, such as EPS, to outside programs.
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
+SUFFIXES = (
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm",
+    ".avif",
+)  # fmt: skip
+DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+_SIDEWAYS = (5, 6, 7, 8)
+
+
+def measure(file: IO[bytes]) -> tuple[tuple[int, int], bool]:
+    """A picture's upright height and width, and whether it is in colour."""
+    with Image.open(file, formats=FORMATS) as image:
+        width, height = image.size
+        if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS:
+            width, height = height, width
+        return (height, width), Image.getmodebase(image.mode) != "L"
+
+
+def decode(file: IO[bytes], shape: tuple[int, ...]) -> Array:
+    """A picture as uint8 pixels of `shape`: upright, on white, and stretched to fit."""
+    height, width, channels = shape
+    with Image.open(file, formats=FORMATS) as opened:
+        # A JPEG decodes several times faster at a fraction of its size.
+        opened.draft(None, (2 * max(height, width),) * 2)
+        image = ImageOps.exif_transpose(opened)
+    if image.mode.startswith("I"):
+        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
+    elif image.mode == "F":
+        raise ValueError("its pixels are floating-point, with no fixed range")
+    elif image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return _fit(image.convert("RGB" if channels == 3 else "L"), shape)
+
+
+def why_unreadable(error: Exception) -> str:
+    if isinstance(error, UnidentifiedImageError):
+        return "not a readable image"
+    return f"not a readable image: {error}"
+
+
+def resize_arrays(x: Array, size: tuple[int, int]) -> Array:
+    if x.dtype != np.uint8 or x.ndim != 4 or x.shape[-1] not in (1, 3):
+        raise Refusal(
+            f"image_size resizes uint8 images, but its examples are {x.dtype} arrays of "
+            f"{formatting.shape(x.shape[1:])}. Leave image_size out."
+        )
+    resized = allocate(len(x), (*size, x.shape[-1]))
+    for index, pixels in enumerate(x):
+        resized[index] = _fit(to_image(pixels), resized.shape[1:])
+    return resized
+
+
+def allocate(count: int, shape: tuple[int, ...]) -> Array:
+    require_memory((count, *shape), 1, "Choose a smaller image_size.")
+    return np.empty((count, *shape), np.uint8)
+
+
+def to_image(pixels: Array) -> Image.Image:
+    return Image.fromarray(pixels[..., 0] if pixels.shape[-1] == 1 else pixels)
+
+
+def _fit(image: Image.Image, shape: tuple[int, ...]) -> Array:
+    return np.asarray(image.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)).reshape(shape)

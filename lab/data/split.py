@@ -1,0 +1,35 @@
+"""The seeded, stratified split."""
+
+import numpy as np
+
+from lab.data.examples import PARTS, Array
+from lab.experiment import Split
+
+
+def split_indices(y: Array, part: Array, split: Split) -> dict[str, Array]:
+    """Which examples belong to each part. One that the data lacks is cut from its training part."""
+    part = np.array(part)
+    pool = np.flatnonzero(part == PARTS.index("train"))
+    shuffled = np.random.default_rng(split.seed).permutation(pool)
+    sizes = np.bincount(y[pool])
+    by_class = np.split(shuffled[np.argsort(y[shuffled], kind="stable")], np.cumsum(sizes)[:-1])
+    taken = np.zeros_like(sizes)
+    # The test part is cut first, so that changing the validation share never moves it.
+    for name, share in (("test", split.test), ("validation", split.validation)):
+        if share == 0 or (part == PARTS.index(name)).any():
+            continue
+        # Every class stays in training, and joins this part if it has an example to spare.
+        quotas = np.minimum(np.maximum(_apportion(sizes, share), 1), (sizes - taken - 1).clip(0))
+        for members, start, quota in zip(by_class, taken, quotas, strict=False):
+            part[members[start : start + quota]] = PARTS.index(name)
+        taken += quotas
+    return {name: np.flatnonzero(part == index) for index, name in enumerate(PARTS)}
+
+
+def _apportion(sizes: Array, share: float) -> Array:
+    """Round each class's share so that the total is right too: largest remainders go up."""
+    exact = sizes * share
+    quotas: Array = np.floor(exact).astype(int)
+    missing = round(float(sizes.sum()) * share) - quotas.sum()
+    quotas[np.argsort(quotas - exact, kind="stable")[:missing]] += 1
+    return quotas

@@ -1,0 +1,1 @@
+"""Building, training and inspecting Keras models. Only worker processes import this."""

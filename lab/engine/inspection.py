@@ -1,0 +1,87 @@
+"""Questions to a run's kept model."""
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from lab.data import PARTS
+from lab.data.examples import Array
+from lab.data.unseen import read_labelled
+from lab.engine.batches import scoring_batches
+from lab.engine.network import Network
+from lab.errors import Refusal, unknown
+from lab.layers import Layer
+from lab.results import LayerView
+from lab.settings import Tensor
+from lab.store import Run
+from lab.tasks import task_named
+from lab.tasks.base import VALIDATION
+
+
+def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
+    network = _kept_network(run)
+    if layer_name not in network.layers:
+        raise unknown("layer", layer_name, network.layers)
+    seen: dict[str, Any] = {}
+
+    def apply(layer: Layer, x: Tensor) -> Tensor:
+        built = network.layers[layer.name]
+        output = built(x, training=False)
+        if layer.name == layer_name:
+            filters = layer.filters_of(built)
+            seen["activations"] = np.asarray(output)[0]
+            seen["states"] = {k: np.asarray(v) for k, v in layer.states_of(built, x).items()}
+            seen["filters"] = None if filters is None else np.asarray(filters)
+        return output
+
+    x = network.standardized(ops.convert_to_tensor(example[None].astype(np.float32)))
+    output = np.asarray(network.model.flow(x, apply))[0]
+    return LayerView(**seen, prediction=task_named(run.experiment.task).decode(run.card, output))
+
+
+def evaluate(run: Run, source: str | None) -> dict[str, Any]:
+    """Score the test split, or another source: its test part if it has one, or else all of it."""
+    network, task = _kept_network(run), task_named(run.experiment.task)
+    if source is None:
+        dataset = run.dataset()
+        examples, indices = dataset.examples, dataset.indices["test"]
+        if not len(indices):
+            raise Refusal(f"{run.id} has no test split. Give other data to score it on.")
+    else:
+        examples = read_labelled(source, run.card, run.workspace.cache)
+        in_test = examples.part == PARTS.index("test")
+        indices = np.flatnonzero(in_test) if in_test.any() else np.arange(len(in_test))
+
+    totals = dict.fromkeys(task.metrics, 0.0)
+    for rows, weights in zip(*scoring_batches(indices, run.analysis()), strict=True):
+        batch = {"x": examples.x[rows], "y": ops.convert_to_tensor(examples.y[rows])}
+        measures = task.measure(lambda x: network.forward(network.model, x, False), batch)
+        for name, values in measures.items():
+            totals[name] += float(np.asarray(values) @ weights)
+    objective = run.header.objective
+    return {
+        "metrics": {name: total / len(indices) for name, total in totals.items()},
+        "baseline": task.baseline(run.card, {"y": examples.y[indices]}),
+        "objective": {
+            "name": objective.name.removeprefix(VALIDATION),
+            "direction": objective.direction,
+        },
+        "examples": len(indices),
+        "skipped": examples.skipped,
+    }
+
+
+def _kept_network(run: Run) -> Network:
+    weights = run.weights()
+    network = _network(run, run.header.created)
+    network.load(weights)
+    return network
+
+
+@lru_cache(maxsize=4)
+def _network(run: Run, created: datetime) -> Network:
+    """`created` tells apart two runs that have had the same folder."""
+    return Network(run.analysis().model, run.card)

@@ -1,0 +1,23 @@
+"""The Experiment: the one value that goes through the whole program."""
+
+from lab.experiment.files import dump_experiment, parse_experiment, read_experiment
+from lab.experiment.parts import Choice, Data, Experiment, Model, Range, Search, Split, Training
+from lab.experiment.paths import setting_at, with_values
+from lab.experiment.validation import validate
+
+__all__ = [
+    "Choice",
+    "Data",
+    "Experiment",
+    "Model",
+    "Range",
+    "Search",
+    "Split",
+    "Training",
+    "dump_experiment",
+    "parse_experiment",
+    "read_experiment",
+    "setting_at",
+    "validate",
+    "with_values",
+]

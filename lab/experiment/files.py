@@ -1,0 +1,55 @@
+"""The experiment file."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from lab.errors import Refusal
+from lab.experiment.parts import Experiment
+from lab.experiment.validation import validate
+
+MAX_BYTES = 256_000
+
+
+def read_yaml(content: bytes | str) -> Any:
+    try:
+        return YAML(typ="safe", pure=True).load(content)
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        raise Refusal(f"line {line} is not valid YAML: {error.problem}.") from None
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise Refusal(f"it is not YAML text in UTF-8: {str(error).splitlines()[0]}.") from None
+
+
+def parse_experiment(content: bytes | str, name: str = "experiment") -> Experiment:
+    """Read YAML or JSON. `name` is used if the file gives none."""
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"it is over {MAX_BYTES // 1000} kB, too large for an experiment file.")
+    document = read_yaml(content)
+    if not isinstance(document, dict):
+        raise Refusal("it must hold keys and values, such as model: and data:.")
+    return validate({"name": name, **document})
+
+
+def read_experiment(path: Path) -> Experiment:
+    try:
+        with path.open("rb") as file:
+            return parse_experiment(file.read(MAX_BYTES + 1), path.stem)
+    except OSError as error:
+        raise Refusal(f"cannot read {path}: {error.strerror}.") from None
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from None
+
+
+def dump_experiment(experiment: Experiment) -> str:
+    """The experiment as a short file: settings at their defaults are left out."""
+    document = experiment.model_dump(mode="json", exclude_defaults=True)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.width = 200
+    text = io.StringIO()
+    yaml.dump({"name": experiment.name, "task": experiment.task, **document}, text)
+    return text.getvalue()

@@ -1,0 +1,171 @@
+"""The Experiment and its parts."""
+
+from collections.abc import Callable, Container, Mapping
+from itertools import count
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    field_validator,
+    model_validator,
+)
+
+from lab.errors import Refusal
+from lab.layers import Layer
+from lab.optimizers import Adam, Optimizer
+from lab.settings import Settings, about
+
+T = TypeVar("T")
+MAX_SEED = 2**31 - 1
+
+
+class Split(Settings):
+    validation: Annotated[
+        float, about("The share that picks the best epoch and the best trial.", ge=0, lt=1)
+    ] = 0.15
+    test: Annotated[float, about("The share kept for the final score.", ge=0, lt=1)] = 0.15
+    seed: Annotated[int, about("Decides which examples go where.", ge=0, le=MAX_SEED)] = 0
+
+    @model_validator(mode="after")
+    def _leaves_training_data(self) -> Self:
+        if self.validation + self.test >= 1:
+            raise Refusal(
+                f"validation ({self.validation}) and test ({self.test}) leave nothing to train "
+                "on. Together they must stay under 1."
+            )
+        return self
+
+
+def _square(given: Any) -> Any:
+    return (given, given) if isinstance(given, int) else given
+
+
+class Data(Settings):
+    source: Annotated[
+        str, about("A bundled name, or a path relative to the file.", min_length=1, show="never")
+    ]
+    image_size: Annotated[
+        tuple[PositiveInt, PositiveInt] | None,
+        BeforeValidator(_square),
+        about("Height and width. Left out: the commonest size, shrunk to 128 at most."),
+    ] = None
+    standardize: Annotated[
+        bool, about("Give each input channel mean 0 and deviation 1, by the training split.")
+    ] = True
+    split: Annotated[Split, about("Parts that the data brings are kept as they are.")] = Split()
+
+
+def free_name(layer_type: str, taken: Container[str]) -> str:
+    names = (f"{layer_type.lower()}_{number}" for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+class Model(Settings):
+    input: Annotated[
+        tuple[PositiveInt, ...] | None,
+        about("One example's shape. Left out, it is taken from the data.", min_length=1),
+    ] = None
+    layers: Annotated[
+        tuple[Annotated[SerializeAsAny[Layer], BeforeValidator(Layer.parse)], ...],
+        about("The layers, from the input on.", max_length=1000, fail_fast=True),
+    ]
+
+    @field_validator("layers")
+    @classmethod
+    def _name_every_layer(cls, layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+        taken: set[str] = set()
+        for name in (layer.name for layer in layers if layer.name):
+            if name in taken:
+                raise Refusal(f'two layers are named "{name}". Names must be unique.')
+            taken.add(name)
+        named = []
+        for layer in layers:
+            named.append(
+                layer.model_copy(update={"name": layer.name or free_name(layer.type, taken)})
+            )
+            taken.add(named[-1].name)
+        return tuple(named)
+
+    def flow(self, x: T, apply: Callable[[Layer, T], T]) -> T:
+        """Send `x` through the layers. Counting, building and training share this wiring."""
+        for layer in self.layers:
+            x = apply(layer, x)
+        return x
+
+
+class Training(Settings):
+    optimizer: Annotated[
+        SerializeAsAny[Optimizer],
+        BeforeValidator(Optimizer.parse),
+        about("How gradients become steps.", show="never"),
+    ] = Adam()
+    epochs: Annotated[int, about("The most passes over the training data.", ge=1, le=10**6)] = 10
+    batch_size: Annotated[
+        int, about("Examples per step.", ge=1, search={"values": [32, 64, 128]})
+    ] = 32
+    early_stopping: Annotated[bool, about("End once the objective stops improving.")] = True
+    patience: Annotated[int, about("Epochs without a better score before it ends.", ge=1)] = 10
+    objective: Annotated[
+        str | None, about("Picks the best epoch and ranks trials.", show="never")
+    ] = None
+    seed: Annotated[
+        int, about("Decides the first weights, the order and dropout.", ge=0, le=MAX_SEED)
+    ] = 0
+
+
+class Range(Settings):
+    """Numbers to search between. They are whole if the setting is."""
+
+    low: float
+    high: float
+    scale: Literal["linear", "log"] = "linear"
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low >= self.high:
+            raise Refusal(f"low ({self.low:g}) must be below high ({self.high:g}).")
+        if self.scale == "log" and self.low <= 0:
+            raise Refusal(f"a log scale needs low above 0; got {self.low:g}.")
+        return self
+
+
+class Choice(Settings):
+    """Values to search among."""
+
+    values: Annotated[tuple[Any, ...], Field(min_length=1)]
+
+
+def _dimension(given: Any) -> Range | Choice:
+    if isinstance(given, Range | Choice):
+        return given
+    if not isinstance(given, Mapping):
+        raise Refusal("needs a range, as in {low: 0, high: 1}, or a list, as in {values: [1, 2]}.")
+    return (Choice if "values" in given else Range).model_validate(given)
+
+
+class Search(Settings):
+    trials: Annotated[int, about("How many combinations to train.", ge=1, le=10_000)] = 16
+    sampler: Annotated[
+        Literal["random", "grid", "tpe"],
+        about("Random; every combination of listed values; or TPE, which learns as it goes."),
+    ] = "random"
+    prune: Annotated[bool, about("End trials that fall behind, by successive halving.")] = True
+    seed: Annotated[int, about("Decides which values are drawn.", ge=0, le=MAX_SEED)] = 0
+    space: Annotated[
+        dict[str, Annotated[Range | Choice, BeforeValidator(_dimension)]],
+        about("Each setting's path, with its range or its values.", show="never"),
+    ] = Field(default_factory=dict)
+
+
+class Experiment(Settings):
+    name: Annotated[str, about("What its runs are called.", min_length=1, max_length=200)] = (
+        "experiment"
+    )
+    task: Annotated[str, about("What the network is to do.")] = "classify"
+    data: Data | None = None
+    model: Model
+    training: Training = Training()
+    sweep: Search | None = None

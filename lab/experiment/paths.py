@@ -1,0 +1,66 @@
+"""Reading and changing settings by dotted path, as in `model.layers.hidden.units`."""
+
+from collections.abc import Iterator, Mapping
+from inspect import get_annotations
+from typing import Any, NamedTuple
+
+from pydantic.fields import FieldInfo
+
+from lab.errors import Refusal, unknown
+from lab.experiment.parts import Experiment
+from lab.experiment.validation import validate
+from lab.settings import Settings, hints
+
+
+class Setting(NamedTuple):
+    path: str
+    field: FieldInfo
+    value: Any
+    show: str = "common"
+
+
+def settings_in(group: Settings, path: str) -> Iterator[Setting]:
+    """Every single setting in `group`, which lies at `path`. A type's own settings come first."""
+    fields = type(group).model_fields
+    declared = (name for cls in type(group).__mro__ for name in get_annotations(cls))
+    for name in dict.fromkeys(name for name in declared if name in fields):
+        value, show = getattr(group, name), hints(fields[name]).get("show", "common")
+        if not isinstance(value, Settings):
+            yield Setting(f"{path}.{name}", fields[name], value, show)
+            continue
+        for inner in settings_in(value, f"{path}.{name}"):
+            yield inner if show == "common" else inner._replace(show=show)
+
+
+def setting_at(experiment: Experiment, path: str) -> Setting:
+    value: Any = experiment
+    field = FieldInfo()
+    for step in path.split("."):
+        if value is experiment.model.layers:
+            kind, children = "layer", {layer.name: layer for layer in value}
+        elif isinstance(value, Settings):
+            kind, children = "setting", dict(value)
+            field = type(value).model_fields.get(step, field)
+        else:
+            raise Refusal(f'{path}: there is no "{step}" inside {value!r}.')
+        if step not in children:
+            raise Refusal(f"{path}: {unknown(kind, step, children)}")
+        value = children[step]
+    return Setting(path, field, value)
+
+
+def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
+    """A validated copy with the settings at these paths changed."""
+    document = experiment.model_dump()
+    for path, value in values.items():
+        setting_at(experiment, path)
+        *parents, last = path.split(".")
+        group = document
+        for step in parents:
+            group = group[_key(group, step)]
+        group[last] = value
+    return validate(document)
+
+
+def _key(group: Any, step: str) -> Any:
+    return step if isinstance(group, dict) else [layer["name"] for layer in group].index(step)

@@ -1,0 +1,42 @@
+"""How numbers, shapes and durations read, on the pages and in the terminal."""
+
+from collections.abc import Sequence
+
+
+def count(number: float | None) -> str:
+    """1234567 reads as 1.2 M."""
+    if number is None:
+        return "–"
+    for unit, size in (("T", 1e12), ("G", 1e9), ("M", 1e6), ("k", 1e3)):
+        if number >= max(1000, size * 0.99995):
+            return f"{number / size:.1f} {unit}"
+    return f"{number:g}"
+
+
+def memory(size: float) -> str:
+    text = count(size)
+    return f"{text}B" if " " in text else f"{text} B"
+
+
+def shape(sizes: Sequence[int] | None) -> str:
+    return "–" if sizes is None else "×".join(map(str, sizes))
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "–"
+    if seconds < 9.95 and isinstance(seconds, float):
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
+
+
+def score(number: float | None) -> str:
+    return "–" if number is None else f"{number:.4f}"
+
+
+def value(setting: object) -> str:
+    """A setting's value, to three significant digits."""
+    return f"{setting:.3g}" if isinstance(setting, float) else str(setting)

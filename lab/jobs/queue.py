@@ -1,0 +1,103 @@
+"""Submitting runs and sweeps, and following them."""
+
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar, overload
+
+from lab.data import Progress, anchored
+from lab.experiment import Experiment
+from lab.jobs.service import Service
+from lab.plan import BACKENDS, chosen_backend
+from lab.recipe import Recipe, dataset_of, prepare
+from lab.store import Run, RunSummary, Sweep, SweepSummary, Workspace
+from lab.store.workspace import number_in
+from lab.sweeps.space import checked_search
+
+E = TypeVar("E", Run, Sweep)
+
+
+class Queue:
+    """A folder with an empty file for each entry that waits. Each backend has its own."""
+
+    def __init__(self, workspace: Workspace, backend: str) -> None:
+        self.dispatcher = Service(workspace, "dispatcher", backend)
+        self._folder = self.dispatcher.file("queue")
+
+    def add(self, id: str) -> None:
+        self._folder.mkdir(exist_ok=True)
+        (self._folder / id).touch()
+        self.dispatcher.wake()
+
+    def remove(self, id: str) -> None:
+        (self._folder / id).unlink(missing_ok=True)
+
+    def ids(self) -> list[str]:
+        try:
+            return sorted(os.listdir(self._folder), key=number_in)
+        except FileNotFoundError:
+            return []
+
+
+def submit_run(
+    workspace: Workspace, experiment: Experiment, progress: Progress | None = None
+) -> Run:
+    """Check the experiment, and queue it. Raises Refusal, leaving no run, if it cannot train."""
+    return _submit(workspace, Run, experiment, experiment.training.epochs, progress)
+
+
+def submit_sweep(
+    workspace: Workspace, experiment: Experiment, progress: Progress | None = None
+) -> Sweep:
+    return _submit(workspace, Sweep, experiment, checked_search(experiment).trials, progress)
+
+
+def _submit(
+    workspace: Workspace,
+    kind: type[E],
+    experiment: Experiment,
+    planned: int,
+    progress: Progress | None,
+) -> E:
+    queue = Queue(workspace, chosen_backend())
+    recipe = recipe_in(workspace, anchored(experiment, Path.cwd()), progress)
+    entry = workspace.reserve(kind)
+    entry.create(recipe.experiment, recipe.objective, planned)
+    queue.add(entry.id)
+    return entry
+
+
+def recipe_in(
+    workspace: Workspace, experiment: Experiment, progress: Progress | None = None
+) -> Recipe:
+    return prepare(experiment, dataset_of(experiment, workspace.cache, progress))
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Have a worker ready, so that the next run starts at once."""
+    Queue(workspace, chosen_backend()).dispatcher.wake()
+
+
+def carry_on(workspace: Workspace) -> None:
+    """Restart the work on anything left queued by a shutdown or a crash."""
+    for backend in BACKENDS:
+        if (queue := Queue(workspace, backend)).ids():
+            queue.dispatcher.wake()
+
+
+@overload
+def follow(entry: Run) -> Iterator[RunSummary]: ...
+@overload
+def follow(entry: Sweep) -> Iterator[SweepSummary]: ...
+def follow(entry: Run | Sweep) -> Iterator[RunSummary | SweepSummary]:
+    """Summaries a few times a second. The last is final."""
+    while True:
+        started = time.perf_counter()
+        yield (summary := entry.summary())
+        if not summary.state.is_active:
+            return
+        # Watching a large sweep must not take a core from it.
+        pause = max(0.25, 50 * (time.perf_counter() - started))
+        while time.perf_counter() - started < pause and entry.is_active:
+            time.sleep(0.05)

@@ -1,0 +1,85 @@
+"""A worker process, and the dispatcher's handle on it."""
+
+import gc
+import os
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import NamedTuple
+
+from lab.jobs.processes import worker_context
+from lab.plan import Plan
+from lab.store import Run
+
+
+class Job(NamedTuple):
+    run: Run
+    plan: Plan
+    prunable: bool = False
+
+
+class Seat(NamedTuple):
+    """What a process fixes with its first computation, and cannot change after it."""
+
+    threads: int
+    gpu: str | None  # as CUDA_VISIBLE_DEVICES names it
+
+
+class Worker:
+    """Sends (seat, job). Hears (epoch, merit), to be answered with "prune?", or None at the end."""
+
+    def __init__(self) -> None:
+        context = worker_context()
+        self.connection, theirs = context.Pipe()
+        self.process = context.Process(target=_work, args=(theirs,))
+        self.process.start()
+        theirs.close()
+        self.seat: Seat | None = None
+        self.job: Job | None = None
+
+    def start(self, seat: Seat, job: Job) -> None:
+        self.seat, self.job = seat, job
+        self.send((seat, job))
+
+    def send(self, message: object) -> None:
+        with suppress(OSError):  # if it has died, the next read says so
+            self.connection.send(message)
+
+    def retire(self) -> None:
+        self.connection.close()
+        self.process.kill()
+        self.process.join()
+
+
+def _work(connection: Connection) -> None:
+    from lab.backends import backend
+    from lab.engine.training import train_run
+
+    def should_prune(epoch: int, merit: float) -> bool:
+        try:
+            connection.send((epoch, merit))
+            return bool(connection.recv())
+        except (EOFError, OSError):  # no dispatcher, so no sweep: finish the trial
+            return False
+
+    gc.freeze()  # else each full collection walks all of Keras and its backend
+    seated = False
+    with suppress(EOFError, ConnectionError):
+        while True:
+            seat, job = connection.recv()
+            if not seated:
+                os.environ["CUDA_VISIBLE_DEVICES"] = seat.gpu or "-1"
+                backend.configure(seat.threads)
+                seated = True
+            with suppress(FileNotFoundError):  # the run was deleted
+                train_run(job.run, job.plan, should_prune if job.prunable else None)
+            connection.send(None)
+
+
+def usable_gpus() -> list[str]:
+    """The GPUs that the backend can use. Call it in a process of its own: it takes hold of them."""
+    from lab.backends import backend
+
+    backend.configure(threads=1)
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    count = backend.gpu_count()
+    return visible.split(",")[:count] if visible else [str(index) for index in range(count)]

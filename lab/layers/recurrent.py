@@ -1,0 +1,140 @@
+"""Recurrent layers, one-way or bidirectional."""
+
+from math import prod
+from typing import Annotated, Any, ClassVar
+
+from lab.layers import fields
+from lab.layers.base import KerasLayer, Layer, ReceptiveField, Shape, Weight
+from lab.layers.core import Affine
+from lab.layers.fields import Penalty
+from lab.settings import Tensor, about
+
+_RATES = {"low": 0, "high": 0.5}
+_FIXES = {
+    1: "Turn on return_sequences in the recurrent layer before it, or add a Reshape.",
+    3: "To read an image row by row, add a Reshape to [{rows}, {width}] before it.",
+}
+GateActivation = Annotated[fields.ActivationName, about("The gates' non-linearity.", show="rare")]
+
+
+class Recurrent(Affine):
+    family = "recurrent"
+    starter: ClassVar[dict[str, Any]] = {"units": 64}
+    gates: ClassVar[int]
+    state_names: ClassVar[tuple[str, ...]] = ("hidden state",)
+
+    units: fields.Units
+    activation: fields.ActivationField = "tanh"
+    return_sequences: Annotated[
+        bool, about("Pass on every step's state, as another recurrent layer needs.")
+    ] = False
+    bidirectional: Annotated[bool, about("Also read backwards, and join the two results.")] = False
+    dropout: Annotated[
+        float, about("The share of inputs dropped.", ge=0, lt=1, show="rare", search=_RATES)
+    ] = 0.0
+    recurrent_dropout: Annotated[
+        float, about("The share of the state dropped.", ge=0, lt=1, show="rare", search=_RATES)
+    ] = 0.0
+    recurrent_initializer: Annotated[
+        fields.InitializerName, about("How the weights on the state start.", show="rare")
+    ] = "orthogonal"
+    recurrent_regularizer: Annotated[
+        fields.Regularizer, about("A penalty on the weights on the state.", show="rare")
+    ] = Penalty()
+
+    @property
+    def directions(self) -> int:
+        return 2 if self.bidirectional else 1
+
+    def summary(self) -> str:
+        return f"{self.units} units" + ", both ways" * self.bidirectional
+
+    def output_shape(self, shape: Shape) -> Shape:
+        fix = _FIXES.get(len(shape), "").format(rows=shape[0], width=prod(shape[1:]))
+        self.require_rank(shape, 2, fix)
+        width = self.units * self.directions
+        return (shape[0], width) if self.return_sequences else (width,)
+
+    def bias_shape(self) -> Shape:
+        return (self.gates * self.units,)
+
+    def weights(self, shape: Shape) -> list[Weight]:
+        width = self.gates * self.units
+        shapes: list[Shape] = [(shape[-1], width), (self.units, width)]
+        shapes += [self.bias_shape()] * self.use_bias
+        return [Weight(each) for each in shapes] * self.directions
+
+    def macs(self, shape: Shape) -> int:
+        steps, features = shape
+        return self.directions * steps * (features + self.units) * self.gates * self.units
+
+    def receptive_field(self, field: ReceptiveField) -> None:
+        return None
+
+    def build(self) -> KerasLayer:
+        import keras
+
+        arguments = self.keras_arguments()
+        if not arguments.pop("bidirectional"):
+            return getattr(keras.layers, self.type)(**arguments)
+        one_way = getattr(keras.layers, self.type)(**arguments)
+        return keras.layers.Bidirectional(one_way, name=self.name)
+
+    def states_of(self, built: KerasLayer, x: Tensor) -> dict[str, Tensor]:
+        if not self.bidirectional:
+            return self._read(built.cell, x)
+        forward = self._read(built.forward_layer.cell, x)
+        backward = self._read(built.backward_layer.cell, x[:, ::-1])
+        return {f"{name}, forward": steps for name, steps in forward.items()} | {
+            f"{name}, backward": steps[::-1] for name, steps in backward.items()
+        }
+
+    def _read(self, cell: KerasLayer, x: Tensor) -> dict[str, Tensor]:
+        from keras import ops
+
+        history = [cell.get_initial_state(1)]
+        for step in ops.unstack(x, axis=1):
+            history.append(cell.call(step, history[-1])[1])
+        by_state = zip(*history[1:], strict=True)
+        return dict(zip(self.state_names, map(ops.concatenate, by_state), strict=True))
+
+
+@Layer.register
+class SimpleRNN(Recurrent):
+    """Reads a sequence step by step, carrying one state."""
+
+    gates = 1
+
+
+@Layer.register
+class LSTM(Recurrent):
+    """Reads a sequence with gates that guard a long-lived cell state."""
+
+    gates = 4
+    state_names = ("hidden state", "cell state")
+
+    recurrent_activation: GateActivation = "sigmoid"
+    unit_forget_bias: Annotated[bool, about("Start with the forget gate open.", show="rare")] = True
+
+    def keras_arguments(self) -> dict[str, Any]:
+        import keras
+
+        # Keras's cuDNN path on JAX returns a backward pass's steps in another order than its own
+        # reference does.
+        doubtful = self.bidirectional and keras.backend.backend() == "jax"
+        return super().keras_arguments() | {"use_cudnn": False if doubtful else "auto"}
+
+
+@Layer.register
+class GRU(Recurrent):
+    """Reads a sequence with two gates: lighter than an LSTM."""
+
+    gates = 3
+
+    recurrent_activation: GateActivation = "sigmoid"
+    reset_after: Annotated[
+        bool, about("Apply the reset gate after the matrix product, not before.", show="rare")
+    ] = True
+
+    def bias_shape(self) -> Shape:
+        return (2, *super().bias_shape()) if self.reset_after else super().bias_shape()

@@ -1,0 +1,63 @@
+"""Choosing how to run a model: no one way is fastest for all of them."""
+
+import os
+from importlib.util import find_spec
+from typing import Literal
+
+import psutil
+from pydantic import BaseModel
+
+from lab.errors import Refusal, unknown
+from lab.recipe import Recipe
+
+BACKENDS = ("tensorflow", "jax")
+# Below this much work in a step, handing it to another thread costs more than it saves.
+_MACS_PER_THREAD = 60_000_000
+
+
+class Plan(BaseModel, frozen=True):
+    """The same seed and plan give the same run, on a CPU."""
+
+    backend: str
+    device: Literal["cpu", "gpu"]
+    threads: int
+    xla: bool
+    compiled_loop: bool  # many steps per call; otherwise Python calls a compiled step
+
+    def __str__(self) -> str:
+        threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
+        place = "GPU" if self.device == "gpu" else f"CPU, {threads}"
+        return f"{self.backend} on {place}{', XLA' * self.xla}"
+
+
+def chosen_backend() -> str:
+    name = os.environ.get("KERAS_BACKEND") or BACKENDS[0]
+    if name not in BACKENDS:
+        raise Refusal(f"KERAS_BACKEND: {unknown('backend', name, BACKENDS)}")
+    if find_spec(name) is None:
+        raise Refusal(f"KERAS_BACKEND is {name}, which is not installed.")
+    return name
+
+
+def core_count() -> int:
+    """Physical cores that this process may use: two threads on one core gain next to nothing."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(allowed or 1, psutil.cpu_count(logical=False) or allowed or 1)
+
+
+def choose_plan(recipe: Recipe, backend: str, gpu: bool, cores: int) -> Plan:
+    layers = [row.layer for row in recipe.analysis.rows]
+    if gpu:
+        # TensorFlow's cuDNN recurrent kernels cannot run under XLA.
+        xla = backend == "jax" or not any(layer.family == "recurrent" for layer in layers)
+        return Plan(backend=backend, device="gpu", threads=cores, xla=xla, compiled_loop=True)
+    # On a CPU, XLA speeds up dense and recurrent layers, but its convolutions are slower than
+    # TensorFlow's, and many times slower inside a loop.
+    slides = any(layer.slides for layer in layers)
+    return Plan(
+        backend=backend,
+        device="cpu",
+        threads=max(1, min(cores, recipe.analysis.macs * recipe.batch_size // _MACS_PER_THREAD)),
+        xla=backend == "jax" or not slides,
+        compiled_loop=backend == "tensorflow" or not slides,
+    )

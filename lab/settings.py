@@ -1,0 +1,148 @@
+"""Declaring settings once, so that validation, forms, searches and the reference all follow."""
+
+from collections.abc import Mapping
+from types import UnionType
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    Self,
+    TypedDict,
+    TypeVar,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+)
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+
+from lab.errors import Refusal, unknown
+
+Tensor = Any  # of whichever backend Keras runs on
+
+
+class Hints(TypedDict, total=False):
+    search: dict[str, Any] | None
+    show: Literal["common", "rare", "never"]
+    live: bool
+
+
+def about(
+    help: str,
+    *,
+    search: dict[str, Any] | None = None,
+    show: Literal["common", "rare", "never"] = "common",
+    live: bool = False,
+    **bounds: Any,
+) -> Any:
+    """Describe a setting.
+
+    `search` is the range that a sweep proposes for it, and `show` its place in a form. A `live`
+    number enters the compiled step as an argument, so runs that differ in it share that step.
+    """
+    extra: dict[str, Any] = {"search": search, "show": show, "live": live}
+    return Field(description=help, json_schema_extra=extra, **bounds)
+
+
+def hints(field: FieldInfo) -> Hints:
+    return cast(Hints, field.json_schema_extra or {})
+
+
+def choices(field: FieldInfo) -> tuple[Any, ...]:
+    return get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+
+
+def takes(field: FieldInfo, kind: type) -> bool:
+    """Whether `kind` is the field's type, or one of its alternatives."""
+
+    def within(annotation: Any) -> bool:
+        if get_origin(annotation) in (Annotated, Union, UnionType):
+            return any(map(within, get_args(annotation)))
+        return (get_origin(annotation) or annotation) is kind
+
+    return within(field.annotation)
+
+
+def is_on(number: float | Tensor | None) -> bool:
+    """Whether a live setting has any effect. Zero and None never become tensors."""
+    return number is not None and not (isinstance(number, float | int) and number == 0)
+
+
+class Settings(BaseModel):
+    """An immutable, validated group of settings."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", key, cls.model_fields)
+        return given
+
+    def live_numbers(self) -> dict[str, Any]:
+        """The live settings that are on, nested as the settings are."""
+        numbers = {}
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if isinstance(value, Settings):
+                numbers[name] = value.live_numbers()
+            elif hints(field).get("live") and is_on(value):
+                numbers[name] = value
+        return numbers
+
+    def with_numbers(self, numbers: Mapping[str, Any]) -> Self:
+        """A copy whose live settings are replaced, unchecked: by tensors, in a compiled step."""
+        update = {
+            name: getattr(self, name).with_numbers(value) if isinstance(value, Mapping) else value
+            for name, value in numbers.items()
+        }
+        return self.model_copy(update=update)
+
+
+V = TypeVar("V", bound="Variant")
+
+
+class Variant(Settings):
+    """Settings that come in several types, chosen in a file by `type`."""
+
+    kind: ClassVar[str]
+    types: ClassVar[dict[str, Any]]
+
+    @classmethod
+    def register(cls, variant: type[V]) -> type[V]:
+        cls.types[variant.__name__] = variant
+        return variant
+
+    @classmethod
+    def parse(cls, given: Any) -> Self:
+        if isinstance(given, cls):
+            return given
+        if isinstance(given, str):
+            given = {"type": given}
+        if not isinstance(given, Mapping) or "type" not in given:
+            raise Refusal(f"needs a type, as in {{type: {next(iter(cls.types))}}}.")
+        settings = dict(given)
+        name = str(settings.pop("type"))
+        if name not in cls.types:
+            raise unknown(f"{cls.kind} type", name, cls.types)
+        return cast(Self, cls.types[name].model_validate(settings))
+
+    @model_serializer(mode="wrap")
+    def _with_type(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {"type": self.type, **serialize(self)}
+
+    @property
+    def type(self) -> str:
+        return self.__class__.__name__

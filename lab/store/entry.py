@@ -1,0 +1,211 @@
+"""What runs and sweeps have in common: a folder, a header, a state and a lock."""
+
+import json
+import secrets
+import shutil
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from lab.errors import Refusal
+from lab.experiment import Experiment, with_values
+from lab.plan import Plan
+from lab.store.files import move, write_model
+from lab.tasks import Objective
+
+if TYPE_CHECKING:
+    from lab.store.workspace import Workspace
+
+FORMAT = 1
+_SECONDS_TO_STOP = 60
+
+
+class State(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    STOPPED = "stopped"
+    PRUNED = "pruned"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (State.QUEUED, State.RUNNING)
+
+
+class Header(BaseModel, frozen=True):
+    """Written by whoever submits or renames."""
+
+    format: int = FORMAT
+    name: str
+    created: datetime
+    objective: Objective
+    planned: int  # epochs, or trials
+    values: dict[str, Any] | None = None  # a trial's sample
+
+
+class Status(BaseModel, frozen=True):
+    """Written by the process that holds the lock."""
+
+    state: State
+    error: str | None = None
+    pid: int | None = None
+    plan: Plan | None = None
+    steps_per_epoch: int | None = None
+    versions: dict[str, str] = {}
+    rejected: dict[str, int] = {}  # a sweep's impossible samples: reason → count
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An entry as it stood at one moment."""
+
+    id: str
+    header: Header
+    status: Status
+
+    @property
+    def name(self) -> str:
+        return self.header.name
+
+    @property
+    def state(self) -> State:
+        return self.status.state
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "name": self.name,
+            "state": self.state,
+            "error": self.status.error,
+            "created": self.header.created.isoformat(),
+            "objective": self.header.objective.model_dump(),
+        }
+
+
+@dataclass(frozen=True)
+class Entry:
+    workspace: "Workspace"
+    id: str  # the folder's name; a trial's is `<sweep>.<number>`, in the sweep's folder
+
+    header_file: ClassVar[str]
+
+    @property
+    def folder(self) -> Path:
+        return self.workspace.root.joinpath(*self.id.split("."))
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / self.header_file).is_file()
+
+    @property
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / "lock")
+
+    def create(
+        self,
+        experiment: Experiment,
+        objective: Objective,
+        planned: int,
+        values: dict[str, Any] | None = None,
+    ) -> None:
+        self.folder.mkdir(exist_ok=True)
+        # Every setting is spelt out, so that a later change of defaults cannot change this run.
+        write_model(self.folder / "experiment.json", experiment)
+        header = Header(
+            name=experiment.name,
+            created=datetime.now(UTC),
+            objective=objective,
+            planned=planned,
+            values=values,
+        )
+        write_model(self.folder / self.header_file, header)  # last: this makes it exist
+
+    @property
+    def header(self) -> Header:
+        document = json.loads((self.folder / self.header_file).read_bytes())
+        if document["format"] > FORMAT:
+            raise Refusal("it was written by a newer LayerLab. Upgrade to open it.")
+        return Header.model_validate(document)
+
+    @property
+    def experiment(self) -> Experiment:
+        stored = Experiment.model_validate_json((self.folder / "experiment.json").read_bytes())
+        return stored.model_copy(update={"name": self.header.name})
+
+    @property
+    def status(self) -> Status:
+        status = self._recorded_status()
+        if status.state is State.RUNNING and not self._is_locked():
+            status = self._recorded_status()  # it may have ended properly a moment ago
+            if status.state is State.RUNNING:
+                return status.model_copy(update={"state": State.INTERRUPTED, "pid": None})
+        return status
+
+    def _recorded_status(self) -> Status:
+        try:
+            return Status.model_validate_json((self.folder / "status.json").read_bytes())
+        except FileNotFoundError:
+            return Status(state=State.STOPPED if self.stop_requested else State.QUEUED)
+
+    def _is_locked(self) -> bool:
+        try:
+            with self.lock.acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _read(self) -> tuple[Header, Status]:
+        """One damaged folder must not hide the others, so it reads as failed."""
+        try:
+            return self.header, self.status
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            cause = (
+                error if isinstance(error, Refusal) else f"the files in {self.folder} are damaged."
+            )
+            header = Header(
+                name=self.id,
+                created=datetime.fromtimestamp(0, UTC),
+                objective=Objective(name="loss", direction="min"),
+                planned=1,
+            )
+            return header, Status(state=State.FAILED, error=str(cause))
+
+    @property
+    def name(self) -> str:
+        return self._read()[0].name
+
+    @property
+    def is_active(self) -> bool:
+        return self._read()[1].state.is_active
+
+    @property
+    def stop_requested(self) -> bool:
+        return (self.folder / "stop").exists()
+
+    def stop(self, wait: bool = True) -> None:
+        if not self.is_active:
+            return
+        (self.folder / "stop").touch()
+        deadline = time.monotonic() + _SECONDS_TO_STOP
+        while wait and self.is_active:
+            if time.monotonic() > deadline:
+                raise Refusal(f"{self.id} is in a long step, and will stop after it.")
+            time.sleep(0.03)
+
+    def rename(self, name: str) -> None:
+        name = with_values(self.experiment, {"name": name.strip()}).name
+        write_model(self.folder / self.header_file, self.header.model_copy(update={"name": name}))
+
+    def delete(self) -> None:
+        self.stop()
+        doomed = self.folder.with_name(f".deleted-{secrets.token_hex(4)}")
+        move(self.folder, doomed)  # gone at once for every reader
+        shutil.rmtree(doomed)

@@ -1,0 +1,158 @@
+"""Reading a run."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lab import formatting
+from lab.architecture import Analysis
+from lab.data import DataCard, Dataset
+from lab.data.examples import Array
+from lab.errors import Refusal
+from lab.recipe import calculate, dataset_of
+from lab.store.entry import Entry, State, Summary
+from lab.store.files import Record, read_records
+
+_POINTS_FOR_PACE = 40
+
+
+@dataclass(frozen=True)
+class RunSummary(Summary):
+    history: list[Record]
+    points: list[Record]  # the latest few, while it runs
+
+    @cached_property
+    def best(self) -> Record | None:
+        """The first epoch with the best score. Its weights are the kept model."""
+        return max(self.history, key=self.header.objective.merit, default=None)
+
+    @property
+    def score(self) -> float | None:
+        return self.best[self.header.objective.name] if self.best else None
+
+    @property
+    def epochs_done(self) -> float:
+        return float(self.points[-1]["epoch"] if self.points else len(self.history))
+
+    @property
+    def score_names(self) -> list[str]:
+        """The history's scores, without any that is zero throughout, as an unused penalty is."""
+        names = [name for name in self.best or {} if name not in ("epoch", "seconds")]
+        return [name for name in names if any(row[name] for row in self.history)]
+
+    @property
+    def progress(self) -> float:
+        return self.epochs_done / self.header.planned
+
+    @property
+    def progress_text(self) -> str:
+        text = f"{len(self.history)} of {self.header.planned} epochs"
+        left = self.seconds_left
+        return text if left is None else f"{text}, {formatting.duration(math.ceil(left))} left"
+
+    @property
+    def seconds(self) -> float:
+        return float(sum(row["seconds"] for row in self.history))
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Until the last planned epoch, at the recent pace. Early stopping may come sooner."""
+        if len(self.points) < 2:
+            return None
+        first, last = self.points[0], self.points[-1]
+        pace = (last["time"] - first["time"]) / (last["epoch"] - first["epoch"])
+        return float(pace * (self.header.planned - last["epoch"]))
+
+    def to_json(self) -> dict[str, Any]:
+        trial = {} if self.header.values is None else {"values": self.header.values}
+        return {
+            **super().to_json(),
+            "pid": self.status.pid,
+            "plan": self.status.plan and self.status.plan.model_dump(),
+            "best_epoch": self.best and self.best["epoch"],
+            "best": self.best,
+            "history": self.history,
+            **trial,
+        }
+
+
+@dataclass(frozen=True)
+class Run(Entry):
+    header_file = "run.json"
+
+    @property
+    def sweep(self) -> str | None:
+        """The id of the sweep that this run is a trial of."""
+        return self.id.rpartition(".")[0] or None
+
+    @property
+    def stop_requested(self) -> bool:
+        return super().stop_requested or bool(self.sweep and (self.folder.parent / "stop").exists())
+
+    def summary(self) -> RunSummary:
+        header, status = self._read()
+        points = self.points()[-_POINTS_FOR_PACE:] if status.state is State.RUNNING else []
+        try:
+            history = read_records(self.folder / "history.jsonl")
+        except ValueError:
+            damage = {"state": State.FAILED, "error": f"history.jsonl in {self.folder} is damaged."}
+            history, status = [], status.model_copy(update=damage)
+        return RunSummary(self.id, header, status, history, points)
+
+    @property
+    def has_model(self) -> bool:
+        return (self.folder / "history.jsonl").exists()
+
+    def points(self) -> list[Record]:
+        """Training scores every few steps."""
+        return read_records(self.folder / "steps.jsonl")
+
+    @property
+    def card(self) -> DataCard:
+        try:
+            return DataCard.model_validate_json((self.folder / "data.json").read_bytes())
+        except FileNotFoundError:
+            raise self._no_model() from None
+
+    def analysis(self) -> Analysis:
+        return calculate(self.experiment, self.card)
+
+    def dataset(self) -> Dataset:
+        """The data as it was trained on. Changed data would split differently, and leak."""
+        dataset = dataset_of(self.experiment, self.workspace.cache)
+        if dataset.examples.digest != self.card.digest:
+            raise Refusal(
+                f"{dataset.data.source} has changed since {self.id} was trained, so its split "
+                "cannot be made again. Restore the data, or train anew."
+            )
+        return dataset
+
+    def weights_file(self, epoch: int) -> Path:
+        return self.folder / f"weights-{epoch}.npz"
+
+    def weights(self) -> dict[str, Array]:
+        """The best epoch's weights."""
+        tried = None
+        while (best := self.summary().best) and best != tried:
+            try:
+                with np.load(self.weights_file(best["epoch"])) as file:
+                    return dict(file)
+            except FileNotFoundError:
+                tried = best  # a better epoch may just have replaced it
+        raise Refusal(f"the weights of {self.id} are missing.") if tried else self._no_model()
+
+    def _no_model(self) -> Refusal:
+        return Refusal(
+            f"{self.id} has no model: it is {self.status.state}, with no epoch finished."
+        )
+
+    def delete(self) -> None:
+        if self.sweep and self.workspace.find(self.sweep).is_active:
+            raise Refusal(
+                f"{self.id} is a trial of a sweep that is still running. Stop that first."
+            )
+        super().delete()

@@ -1,0 +1,75 @@
+"""Reading a sweep: a folder of trials, each of them a run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from lab.store.entry import Entry, State, Summary
+from lab.store.run import Run, RunSummary
+
+
+@dataclass(frozen=True)
+class SweepSummary(Summary):
+    trials: list[RunSummary]
+
+    @cached_property
+    def ranked(self) -> list[RunSummary]:
+        """By the score of each trial's best epoch. Failed and unscored trials come last."""
+        merit = self.header.objective.merit
+        return sorted(self.trials, key=lambda trial: (not _counts(trial), -merit(trial.best or {})))
+
+    @property
+    def best(self) -> RunSummary | None:
+        return next(filter(_counts, self.ranked), None)
+
+    @property
+    def score(self) -> float | None:
+        return self.best.score if self.best else None
+
+    @property
+    def trials_done(self) -> int:
+        return sum(not trial.state.is_active for trial in self.trials)
+
+    @property
+    def progress(self) -> float:
+        running = sum(trial.progress for trial in self.trials if trial.state.is_active)
+        return (self.trials_done + running) / self.header.planned
+
+    @property
+    def progress_text(self) -> str:
+        if self.state is State.DONE:  # a small space may have ended it early
+            return f"{self.trials_done} trials"
+        return f"{self.trials_done} of {self.header.planned} trials"
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **super().to_json(),
+            "best": self.best and self.best.id,
+            "rejected": self.status.rejected,
+            "trials": [trial.to_json() for trial in self.trials],
+        }
+
+
+def _counts(trial: RunSummary) -> bool:
+    return trial.best is not None and trial.state is not State.FAILED
+
+
+@dataclass(frozen=True)
+class Sweep(Entry):
+    header_file = "sweep.json"
+
+    def trial(self, number: int) -> Run:
+        return Run(self.workspace, f"{self.id}.{number}")
+
+    def trials(self) -> list[Run]:
+        numbers = sorted(int(path.parent.name) for path in self.folder.glob("[0-9]*/run.json"))
+        return [self.trial(number) for number in numbers]
+
+    @property
+    def has_model(self) -> bool:
+        return any(self.folder.glob("*/history.jsonl"))
+
+    def summary(self) -> SweepSummary:
+        header, status = self._read()
+        trials = [trial.summary() for trial in self.trials()]
+        return SweepSummary(self.id, header, status, trials)

@@ -1,0 +1,15 @@
+"""Tasks: what a network is for. Nothing outside a task may depend on which one it is."""
+
+from lab.errors import unknown
+from lab.tasks.base import Objective, Task
+from lab.tasks.classify import Classify
+
+__all__ = ["TASKS", "Objective", "Task", "task_named"]
+
+TASKS: dict[str, Task] = {task.name: task for task in [Classify()]}
+
+
+def task_named(name: str) -> Task:
+    if name not in TASKS:
+        raise unknown("task", name, TASKS)
+    return TASKS[name]
