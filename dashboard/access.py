@@ -2,12 +2,15 @@
 
 import secrets
 
+from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
+# The browser itself then keeps the pages from reaching any other host, and from being framed.
+_POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
 _HOW_TO_ENTER = "Open the link that LayerLab printed when it started. It ends in ?token=…\n"
 
 
@@ -19,7 +22,13 @@ class TokenGuard:
         answer: ASGIApp = self.app
         if scope["type"] != "lifespan" and (response := self._intercept(HTTPConnection(scope))):
             answer = response if scope["type"] == "http" else WebSocketClose(1008)
-        await answer(scope, receive, send)
+
+        async def send_with_policy(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["Content-Security-Policy"] = _POLICY
+            await send(message)
+
+        await answer(scope, receive, send_with_policy)
 
     def _intercept(self, request: HTTPConnection) -> Response | None:
         host = request.headers.get("host", "")

@@ -1,6 +1,5 @@
 """Plotly figures, as plain dictionaries: `plotly.graph_objects` is too slow for live charts."""
 
-import math
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -89,8 +88,19 @@ def curves(runs: Sequence[tuple[RunSummary, list[Record]]], metric: str) -> Figu
         metric.capitalize(),
         "epoch",
         xaxis={"rangemode": "tozero"},
+        yaxis={"autorangeoptions": _past_the_start(traces)},
         showlegend=len(runs) > 1,
     )
+
+
+def _past_the_start(traces: list[dict[str, Any]]) -> dict[str, float]:
+    """Once there is more to see, keep the first steps' steep fall from flattening the rest."""
+    points = [point for trace in traces for point in zip(trace["x"], trace["y"], strict=True)]
+    if not any(epoch >= 3 for epoch, _ in points):
+        return {}
+    later = [value for epoch, value in points if epoch >= 0.75]
+    margin = 0.15 * (max(later) - min(later)) or 0.05
+    return {"clipmin": min(later) - margin, "clipmax": max(later) + margin}
 
 
 def trial_curves(sweep: SweepSummary, selected: str | None) -> Figure:
@@ -144,15 +154,15 @@ def _axis(path: str, dimension: Range | Choice, values: list[Any]) -> dict[str, 
             "tickvals": list(range(len(names))),
             "ticktext": list(map(_plain, names)),
         }
-    if dimension.scale == "linear":
-        return axis | {"values": values, "range": [dimension.low, dimension.high]}
-    low, high = math.log10(dimension.low), math.log10(dimension.high)
-    ticks = np.linspace(low, high, 5).tolist()
+    place, spaced = (
+        (np.log10, np.geomspace) if dimension.scale == "log" else (np.array, np.linspace)
+    )
+    ticks = spaced(dimension.low, dimension.high, 5)
     return axis | {
-        "values": [math.log10(value) for value in values],
-        "range": [low, high],
-        "tickvals": ticks,
-        "ticktext": [f"{float(f'{10**tick:.2g}'):g}" for tick in ticks],
+        "values": place(values).tolist(),
+        "range": place([dimension.low, dimension.high]).tolist(),
+        "tickvals": place(ticks).tolist(),
+        "ticktext": [formatting.value(float(tick)) for tick in ticks],
     }
 
 

@@ -16,7 +16,11 @@ from lab.experiment.paths import Setting
 from lab.settings import choices, hints, takes
 
 _WORDS = {"l1": "L1", "l2": "L2", "regularizer": "penalty", "clipnorm": "clip norm"}
-_WORDS |= {"clipvalue": "clip value", "initializer": "initialiser", "standardize": "standardise"}
+_WORDS |= {
+    "clipvalue": "clip value",
+    "initializer": "initialiser",
+    "standardize": "standardise inputs",
+}
 
 
 def bound(

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import draft, text
+from dashboard import components, draft, text
 from lab.errors import Refusal
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -15,17 +15,20 @@ _BUSY_SECONDS, _IDLE_SECONDS = 0.7, 3
 
 
 def show(pages: list[Any]) -> None:
-    page = st.navigation(pages, position="top")
     logo = str(_ASSETS / "logo.svg")
-    st.set_page_config(f"{page.title} · LayerLab", page_icon=logo, layout="wide")
+    # First, or the browser would fetch the page's own icon from Google as a favicon.
+    st.set_page_config(page_icon=logo, layout="wide")
+    page = st.navigation(pages, position="top")
+    st.set_page_config(f"{page.title} · LayerLab")
     st.logo(logo)
     st.html(_ASSETS / "style.css")
-    keeper = st.container(key="draft-keeper")
+    unseen = st.container(key="unseen")
     if draft.is_restored():
         with showing_refusals():
             page.run()
-    with keeper:
+    with unseen:
         draft.keep()
+        components.preload_charts()
 
 
 @contextmanager

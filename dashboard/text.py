@@ -18,6 +18,10 @@ def caption(line: str) -> None:
     st.html(f'<p class="ll-caption">{escape(line)}</p>')
 
 
+def label(line: str) -> None:
+    st.html(f"<b>{escape(line)}</b>")
+
+
 def heading(title: str, detail: str, state: State | None = None) -> None:
     badge = f'<span class="ll-state ll-{state}">{state}</span>' if state else ""
     st.html(

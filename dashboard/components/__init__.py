@@ -51,6 +51,11 @@ def chart(figure: dict[str, Any], key: str, height: int = 300) -> None:
     _mount("chart", key, {**figure, "height": height}, None)
 
 
+def preload_charts() -> None:
+    """Load Plotly while the user reads, so that the first curve does not wait for it."""
+    _mount("chart", "preload", None, None)
+
+
 def table(
     headings: Sequence[str],
     rows: Sequence[TableRow],

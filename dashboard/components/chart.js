@@ -23,7 +23,7 @@ function template(element) {
       plot_bgcolor: theme("background-color"),
       modebar: { bgcolor: "transparent", color: "#8d93a5", activecolor: theme("primary-color") },
       margin: { l: 8, r: 8, t: 34, b: 8 },
-      title: { x: 0, xref: "container", font: { size: 14, weight: 600 } },
+      title: { x: 0, xref: "container", y: 0.97, yanchor: "top", font: { size: 14, weight: 600 } },
       legend: { orientation: "h", x: 0, y: 0, yref: "container", yanchor: "bottom" },
       xaxis: axis,
       yaxis: axis,
@@ -32,6 +32,7 @@ function template(element) {
 }
 
 export default function ({ data, parentElement }) {
+  if (!data) return void setTimeout(loadPlotly, 1500);
   const root = (parentElement.root ??= parentElement.appendChild(document.createElement("div")));
   root.style.height = `${data.height}px`;
   const layout = { uirevision: "kept", ...data.layout, template: template(root) };

@@ -61,6 +61,7 @@ function draw(table) {
   );
   const bodies = rows.map((row) => rowElement(row, headings));
   const head = element("thead", {}, element("tr", {}, element("th"), ...heads, element("th")));
+  table.style.setProperty("--first", `${Math.max(18, 150 / headings.length)}%`);
   table.replaceChildren(head, ...bodies);
   for (const body of bodies) {
     body.ariaCurrent = body.dataset.id === selected;

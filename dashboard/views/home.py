@@ -18,7 +18,7 @@ def preset_card(preset: Preset, title: str, action: str) -> None:
     with st.container(border=True, height="stretch"):
         components.picker(drawing.network_svg(analysis, labels=False), f"preset-{experiment.name}")
         st.subheader(title, anchor=False)
-        st.caption(f"{preset.description} {formatting.count(analysis.params)} parameters.")
+        st.caption(f"{preset.description}  \n{formatting.count(analysis.params)} parameters")
         st.space("stretch")
         with st.container(horizontal=True):
             wants_training = st.button(action, type="primary", icon=":material/play_arrow:")

@@ -98,8 +98,13 @@ def choose_layer(analysis: Analysis) -> Row:
     rows = {row.layer.name: row for row in analysis.rows}
     first = next(row for row in analysis.rows if row.params)
     row = rows.get(st.query_params.get("layer", ""), first)
+    st.caption("Click a layer to look inside it.")
     svg = drawing.network_svg(analysis, row.layer.name)
-    components.picker(svg, "inspected-layer", lambda id: st.query_params.update(layer=id))
+    components.picker(
+        svg,
+        "inspected-layer",
+        lambda id: st.query_params.update({"layer": id} if id in rows else {}),
+    )
     return row
 
 

@@ -49,7 +49,7 @@ def _list(runs: list[Run], selected: str, compared: list[str]) -> list[RunSummar
     for row in rows:
         row["checked"] = row["id"] in compared
     with slot:
-        components.table(["Tick runs to overlay them", ">Best"], rows, "runs", selected, on_event)
+        components.table(["Run (tick to overlay)", ">Best"], rows, "runs", selected, on_event)
     return summaries
 
 
@@ -83,5 +83,5 @@ def _curves(run: Run, shown: list[tuple[RunSummary, Run]]) -> None:
     metrics = task_named(run.experiment.task).metrics
     for column, metric in zip(st.columns(len(metrics)), metrics, strict=True):
         with column:
-            components.chart(charts.curves(series, metric), f"curve-{metric}", height=360)
+            components.chart(charts.curves(series, metric), f"curve-{metric}", height=420)
     st.caption("Solid: validation. Dotted: training. ★ the best epoch. Drag to zoom.")

@@ -17,6 +17,7 @@ from lab.sweeps.space import check_dimension, proposed_dimension, short_name
 def marks(settings: Iterable[Setting], key: str) -> None:
     """A pill for each of these settings that can be searched."""
     current = draft.current()
+    settings = sorted(settings, key=lambda setting: setting.show)  # the common ones first
     proposals = {s.path: dimension for s in settings if (dimension := proposed_dimension(s))}
     if not proposals:
         return
@@ -50,7 +51,7 @@ def search_form() -> None:
     for path, dimension in search.space.items():
         with st.container(border=True, gap="xsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
-                text.caption(short_name(path))
+                text.label(short_name(path))
                 st.button(
                     "Remove",
                     key=f"unmark-{path}",

@@ -14,7 +14,7 @@ from lab.store import Workspace
 
 @contextmanager
 def _reading() -> Iterator[Progress]:
-    slot = st.container(key="reading").empty()
+    slot = st.empty()
 
     def show(done: int, total: int) -> None:
         slot.progress(done / total, f"Reading images: {done:,} of {total:,}")

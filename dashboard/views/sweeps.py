@@ -8,6 +8,7 @@ from dashboard.views import entries
 from lab import formatting
 from lab.experiment.editing import space_of
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.store.workspace import number_in
 from lab.sweeps.space import short_name
 
 _LEADERS = 100
@@ -80,7 +81,11 @@ def _row(rank: int, trial: RunSummary) -> TableRow:
     return {
         "id": trial.id,
         "cells": [
-            {"text": f"{rank}.  {trial.id}", "below": f"{trial.state}, {trial.progress_text}"},
+            {
+                "text": f"{rank}. Trial {number_in(trial.id)}",
+                "below": f"{trial.state}, {trial.progress_text}",
+                "title": trial.id,
+            },
             {"text": formatting.score(trial.score)},
             {"text": str(trial.best["epoch"]) if trial.best else "–"},
             *values,

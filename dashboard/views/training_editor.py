@@ -41,6 +41,8 @@ def training_form() -> None:
         )
     others = [each for each in settings_in(training, "training") if each.show != "never"]
     settings = [*settings_in(optimizer, _OPTIMIZER), *others]
+    if experiment.data:
+        settings.append(setting_at(experiment, "data.standardize"))
     forms.form(settings)
     search_editor.marks(settings, "training")
 

@@ -21,12 +21,12 @@ def padded(indices: Array, size: int) -> Batches:
     return Batches(np.resize(indices, (rows, size)).astype(np.int32), real.astype(np.float32))
 
 
-def training_batches(order: Array, size: int, may_pad: bool) -> list[Batches]:
+def training_batches(order: Array, size: int, may_pad: bool) -> tuple[Batches, Batches | None]:
     """Padding would enter a batch's statistics, so there the short batch stands alone."""
     rest = len(order) % size
     if may_pad or not rest:
-        return [padded(order, size)]
-    return [padded(order[:-rest], size), padded(order[-rest:], rest)]
+        return padded(order, size), None
+    return padded(order[:-rest], size), padded(order[-rest:], rest)
 
 
 def scoring_batches(indices: Array, analysis: Analysis) -> Batches:

@@ -20,7 +20,7 @@ from lab.settings import Settings
 from lab.tasks.base import VALIDATION
 
 _SECONDS_PER_CALL = 0.25  # how soon progress shows and Stop is heard
-_FIRST_STEPS = 2
+_FIRST_STEPS = 4
 
 
 class Point(NamedTuple):
@@ -90,21 +90,24 @@ class Trainer:
         # The sums run through the whole epoch, so that where calls happen to end changes no digit.
         sums = self._program.no_sums()
         self._totals = dict.fromkeys(sums, 0.0)
-        for batches in training_batches(order, recipe.batch_size, may_pad):
-            on_device, rows = _on_device(batches), range(len(batches.indices))
-            while rows:
-                now, rows = rows[: self._steps_per_call], rows[self._steps_per_call :]
-                sums, recent = self._train(sums, on_device, now)
-                yield Point(int(self._state.step), _means(recent))
-
-    def _train(self, sums: Sums, batches: Batches, rows: range) -> tuple[Sums, dict[str, float]]:
-        started, before = time.perf_counter(), self._totals
-        self._state, sums = self._program.train(self._state, sums, self._constants, batches, rows)
-        self._totals = {name: float(total) for name, total in sums.items()}
-        if len(rows) == self._steps_per_call:
+        full, short = _on_device(training_batches(order, recipe.batch_size, may_pad))
+        rows = range(len(full.indices))
+        while rows:
+            started, before = time.perf_counter(), self._totals
+            # Even shares: a point over a leftover step or two would be a false spike.
+            count = -(-len(rows) // -(-len(rows) // self._steps_per_call))
+            sums, rows = self._train(sums, full, rows[:count]), rows[count:]
+            if short and not rows:
+                sums = self._train(sums, short, range(1))
+            self._totals = {name: float(total) for name, total in sums.items()}
             pace = _SECONDS_PER_CALL / (time.perf_counter() - started)
-            self._steps_per_call = max(_FIRST_STEPS, int(len(rows) * min(pace, 16)))
-        return sums, {name: total - before[name] for name, total in self._totals.items()}
+            self._steps_per_call = max(1, int(count * min(pace, 16)))
+            recent = {name: total - before[name] for name, total in self._totals.items()}
+            yield Point(int(self._state.step), _means(recent))
+
+    def _train(self, sums: Sums, batches: Batches, rows: range) -> Sums:
+        self._state, sums = self._program.train(self._state, sums, self._constants, batches, rows)
+        return sums
 
     def scores(self) -> dict[str, float]:
         """The last epoch's training means, and the validation scores as the weights now stand."""
@@ -141,6 +144,8 @@ def _seeds(network: Network, seed: int) -> list[np.int32]:
 
 def _on_device(tree: Any) -> Any:
     def convert(value: Any) -> Any:
+        if value is None:
+            return None
         array = np.asarray(value, np.float32 if isinstance(value, float) else None)
         return ops.convert_to_tensor(array)
 

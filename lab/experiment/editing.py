@@ -8,6 +8,7 @@ from lab.experiment.parts import Experiment, free_name
 from lab.experiment.paths import setting_at, with_values
 from lab.experiment.validation import validate
 from lab.layers import Layer
+from lab.layers.base import INPUT
 from lab.layers.core import Output
 
 
@@ -17,9 +18,9 @@ def layer_names(experiment: Experiment) -> list[str]:
 
 def add_layer(experiment: Experiment, type: str, after: str | None) -> tuple[Experiment, str]:
     """Insert a layer after the named one, or at the end, but never after the head."""
-    names, layers = layer_names(experiment), experiment.model.layers
+    names, layers = [INPUT, *layer_names(experiment)], experiment.model.layers
     layer = Layer.parse({"type": type, **Layer.types[type].starter})
-    position = names.index(after) + 1 if after in names else len(layers)
+    position = names.index(after) if after in names else len(layers)
     if isinstance(layer, Output):
         position = len(layers)
     elif position and isinstance(layers[position - 1], Output):

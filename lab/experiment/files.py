@@ -12,16 +12,25 @@ from lab.experiment.parts import Experiment
 from lab.experiment.validation import validate
 
 MAX_BYTES = 256_000
+MAX_VALUES = 50_000
 
 
 def read_yaml(content: bytes | str) -> Any:
     try:
-        return YAML(typ="safe", pure=True).load(content)
+        document = YAML(typ="safe", pure=True).load(content)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         raise Refusal(f"line {line} is not valid YAML: {error.problem}.") from None
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
         raise Refusal(f"it is not YAML text in UTF-8: {str(error).splitlines()[0]}.") from None
+    # An alias repeats a value without its text, so a small file can unfold without end.
+    pending, budget = [document], MAX_VALUES
+    while pending:
+        if isinstance(value := pending.pop(), dict | list | tuple):
+            if (budget := budget - len(value)) < 0:
+                raise Refusal(f"it holds too many values. The limit is {MAX_VALUES:,}.")
+            pending += value.values() if isinstance(value, dict) else value
+    return document
 
 
 def parse_experiment(content: bytes | str, name: str = "experiment") -> Experiment:

@@ -61,6 +61,8 @@ def check_dimension(experiment: Experiment, path: str) -> None:
     is_name = path.startswith("model.layers.") and path.endswith(".name")
     if is_name or any(f"{path}.".startswith(f"{f}.") or f.startswith(f"{path}.") for f in _FIXED):
         raise Refusal(f"{path} cannot be searched: the trials could not be compared.")
+    if outer := next((other for other in search.space if path.startswith(f"{other}.")), None):
+        raise Refusal(f"{path} lies inside {outer}, which is searched as a whole. Keep one.")
     if isinstance(dimension, Range):
         low, high = dimension.low, dimension.high
         if values is None and search.sampler == "grid":

@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+GPU := $(shell command -v nvidia-smi > /dev/null 2>&1 && echo gpu)
+# For .venv/has-X: [X,gpu], [X], [gpu] or nothing. The app itself needs no extra.
+EXTRAS = $(shell echo $(filter-out app,$*) $(GPU) | tr ' ' , | sed '/./s/.*/[&]/')
+
+.PHONY: run test benchmark format pins
+
+run: .venv/has-app
+	$(BIN)/layerlab ui
+
+test: .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
+	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
+	KERAS_BACKEND=tensorflow $(BIN)/pytest -q
+
+benchmark: .venv/has-benchmark
+	$(BIN)/python -m benchmarks $(ONLY)
+
+format: .venv/has-test
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+# After changing a dependency in pyproject.toml. Needs uv.
+pins:
+	uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate pyproject.toml --output-file constraints.txt
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "LayerLab needs Python 3.11 or later. Try: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# pip compiles the libraries' bytecode; without it, importing Keras takes four times as long.
+.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --constraint constraints.txt --editable '.$(EXTRAS)'
+	$(BIN)/python -m compileall -q lab dashboard
+	touch $@

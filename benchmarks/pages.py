@@ -1,0 +1,81 @@
+"""Pages: from a click to its result in Chromium, which shares the machine"""
+
+import re
+import shutil
+import subprocess
+import sys
+import time
+
+from playwright.sync_api import sync_playwright
+
+from benchmarks.bench import header, row, spread
+from lab.presets import load_experiment
+
+# Timed inside the page, up to the first frame in which the condition holds.
+CLICK_UNTIL = """async (target, condition) => {
+    const holds = new Function(`return ${condition}`), started = performance.now();
+    target.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    while (!holds()) await new Promise(requestAnimationFrame);
+    return performance.now() - started;
+}"""
+
+
+def count_is(selector, comparison):
+    return f"document.querySelectorAll('{selector}').length {comparison}"
+
+
+def measure(bench):
+    command = [sys.executable, "-m", "lab.cli", "ui", "--port", "0", "--no-browser"]
+    server = subprocess.Popen(command, env=bench.env, stdout=subprocess.PIPE, text=True)
+    try:
+        url = next(filter(None, (re.search(r"http\S+", line) for line in server.stdout)))[0]
+        with sync_playwright() as playwright:
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(url)
+            header("what", "time")
+            home = url.partition("?")[0]
+            edits(page, home)
+            first_point(bench, page, home, "row-lstm", "Train the LSTM")
+            run = first_point(bench, page, home, "small-cnn", "Train the CNN")
+            feature_maps(page, f"{home}inspect?run={run}")
+    finally:
+        server.terminate()
+
+
+def edits(page, home):
+    page.goto(f"{home}build")
+    time.sleep(10)  # the worker that Build starts has then loaded
+    times = []
+    for extra in range(1, 11):
+        added = count_is(".ll-table tbody", f"== {13 + extra}")
+        times.append(page.get_by_label("Duplicate relu_1").evaluate(CLICK_UNTIL, added))
+        time.sleep(0.7)
+    row("an edit in Build, at 13 to 22 layers", spread(times, " ms", 0))
+
+
+def first_point(bench, page, home, preset, button):
+    ours, theirs = [], []
+    for _ in range(bench.rounds):
+        bench.layerlab("shutdown")  # so that no compiled step is at hand
+        theirs.append(bench.peer(load_experiment(preset))[1])
+        page.goto(home)
+        time.sleep(10)
+        drawn = count_is(".scatterlayer :is(.point, .js-line)", "> 0")
+        ours.append(page.get_by_role("button", name=button).evaluate(CLICK_UNTIL, drawn) / 1000)
+        page.get_by_text(re.compile(r"[1-9]\d* of \d+ epochs")).wait_for()
+        run = bench.layerlab("list")[0][0]["id"]
+        bench.layerlab("stop", run)
+    script = f"a fresh Keras script's first batch: {spread(theirs, ' s', 1)}"
+    row(f"Train to the first point, {preset}", f"{spread(ours, ' s', 1)}; {script}")
+    return run
+
+
+def feature_maps(page, url):
+    page.goto(url)
+    page.locator(".st-key-feature-maps img").first.wait_for()
+    times = []
+    for layer, maps in [("conv_2", 64), ("relu_1", 32), ("pool_2", 64), ("conv_1", 32)] * 3:
+        time.sleep(0.7)
+        shown = count_is(".st-key-feature-maps img", f"== {maps}")
+        times.append(page.locator(f'[data-id="{layer}"]').evaluate(CLICK_UNTIL, shown))
+    row("another layer's feature maps", spread(times, " ms", 0))

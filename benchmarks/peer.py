@@ -1,0 +1,77 @@
+"""What a notebook would do. It uses nothing of LayerLab."""
+
+import json
+import os
+import sys
+import time
+
+import keras
+import numpy as np
+
+job = json.loads(sys.argv[1])
+data = dict(np.load(f"{job['folder']}/peer.npz"))
+FIT = {
+    "x": data["x_train"],
+    "y": data["y_train"],
+    "validation_data": (data["x_validation"], data["y_validation"]),
+    "epochs": job["epochs"],
+    "batch_size": job["batch_size"],
+    "verbose": 0,
+}
+
+
+def build(values, **options):
+    model = keras.Sequential([keras.Input(data["x_train"].shape[1:])])
+    for given in job["layers"][:-1]:
+        layer = {k: values.get(f"model.layers.{given['name']}.{k}", v) for k, v in given.items()}
+        kind, both_ways = (
+            getattr(keras.layers, layer.pop("type")),
+            layer.pop("bidirectional", False),
+        )
+        model.add(keras.layers.Bidirectional(kind(**layer)) if both_ways else kind(**layer))
+    model.add(keras.layers.Dense(int(data["y_train"].max()) + 1, activation="softmax"))
+    optimizer = keras.optimizers.Adam(values.get("training.optimizer.learning_rate", 1e-3))
+    model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], **options)
+    return model
+
+
+def fit(options):
+    ends = [time.perf_counter()]
+    clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+    history = build({}, **options).fit(**FIT, callbacks=[clock]).history
+    return {"seconds": np.diff(ends).tolist(), "accuracy": max(history["val_accuracy"])}
+
+
+def search(trials):
+    import keras_tuner
+
+    numbers = {}
+
+    def build_trial(hp):
+        # Each random draw stands for the next of the given trials. The tuner first builds once,
+        # with the default of 0, only to learn the space.
+        draw = hp.Int("draw", 0, 10**9)
+        return build(trials[numbers.setdefault(draw, len(numbers)) if draw else 0])
+
+    tuner = keras_tuner.RandomSearch(
+        build_trial, "val_accuracy", len(trials), seed=1, directory=job["folder"], overwrite=True
+    )
+    tuner.search(**FIT)
+    assert len(numbers) == len(trials)
+    return {"accuracy": tuner.oracle.get_best_trials()[0].score}
+
+
+def first_batch():
+    def leave(*_):
+        print("{}", flush=True)
+        os._exit(0)
+
+    build({}).fit(**FIT, callbacks=[keras.callbacks.LambdaCallback(on_train_batch_end=leave)])
+
+
+if "trials" in job:
+    print(json.dumps(search(job["trials"])))
+elif "fits" in job:
+    print(json.dumps([fit(options) for options in job["fits"]]))
+else:
+    first_batch()

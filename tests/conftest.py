@@ -1,0 +1,88 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from lab.jobs.shutdown import shut_down
+from lab.store import Workspace
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def photos():
+    """A zip of CIFAR-10 photos, which may not ship with the project."""
+    path = Path(os.environ.get("LAYERLAB_PHOTOS", ROOT.parent / "shared/data/test/photos.zip"))
+    if not path.exists():
+        pytest.skip("set LAYERLAB_PHOTOS to run this")
+    return path
+
+
+@pytest.fixture(scope="session")
+def squares(tmp_path_factory):
+    """Synthetic 8×8 grey pictures: noise, with a bright square whose place is the class."""
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(150) % 3)
+    x = rng.integers(0, 120, (150, 8, 8), dtype=np.uint8)
+    for picture, label in zip(x, y, strict=True):
+        picture[2 * label : 2 * label + 3, 2 * label : 2 * label + 3] += 100
+    path = tmp_path_factory.mktemp("data") / "squares.npz"
+    np.savez(path, x=x, y=y)
+    return path
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "runs")
+
+
+class Terminal:
+    """Runs `layerlab` in a folder of its own. CI points LAYERLAB_COMMAND at an installed wheel."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.workspace = Workspace(folder / "runs")
+        installed = os.environ.get("LAYERLAB_COMMAND")
+        self.command = [installed] if installed else [sys.executable, "-m", "lab.cli"]
+        self.env = {**os.environ, "LAYERLAB_RUNS": str(self.workspace.root)}
+
+    def run(self, *arguments, **env):
+        return subprocess.run(
+            [*self.command, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env | env,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+
+    def json(self, *arguments, status=0):
+        result = self.run(*arguments, "--json")
+        assert result.returncode == status, result.stderr
+        return json.loads(result.stdout)
+
+    def refusal(self, *arguments, **env):
+        result = self.run(*arguments, **env)
+        assert (result.returncode, result.stdout) == (2, ""), result.stderr
+        assert len(result.stderr.splitlines()) == 1, result.stderr
+        return result.stderr
+
+    def file(self, document, name="experiment.json"):
+        (self.folder / name).write_text(json.dumps(document))
+        return name
+
+
+@pytest.fixture(scope="module")
+def terminal(tmp_path_factory):
+    terminal = Terminal(tmp_path_factory.mktemp("terminal"))
+    yield terminal
+    shut_down(terminal.workspace)

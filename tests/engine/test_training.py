@@ -1,0 +1,118 @@
+"""Whole runs, trained in this process."""
+
+import shutil
+
+import keras
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.metrics import accuracy_score, log_loss
+
+from lab.engine import inspection
+from lab.engine.training import train_run
+from lab.errors import Refusal
+from lab.experiment import with_values
+from lab.store import Run
+
+CNN = [
+    {"type": "Conv2D", "name": "conv", "filters": 3, "kernel_size": 3, "activation": "relu"},
+    {"type": "BatchNormalization", "momentum": 0.5},
+    "Flatten",
+    "Output",
+]
+LINEAR = ["Flatten", "Output"]
+
+
+@pytest.fixture
+def trained(workspace, recipe_of):
+    def train(layers, changes=None, should_prune=None, **options):
+        recipe, plan = recipe_of(layers, **options)
+        experiment = with_values(recipe.experiment, changes or {})
+        run = workspace.reserve(Run)
+        validated = experiment.data.split.validation > 0
+        run.create(experiment, recipe.task.objective(experiment.training.objective, validated), 1)
+        train_run(run, plan, should_prune)
+        return run
+
+    return train
+
+
+def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
+    jumpy = {"type": "SGD", "learning_rate": 0.02, "momentum": 0.99}
+    run = trained(CNN, optimizer=jumpy, epochs=8, objective="val_accuracy")
+    summary, dataset = run.summary(), run.dataset()
+    assert summary.best["epoch"] < 8
+    assert summary.best["val_loss"] != summary.history[-1]["val_loss"]
+    model = keras.saving.load_model(run.folder / "model.keras")
+    x, y = dataset.arrays.values()
+
+    def scores(part):
+        rows = dataset.indices[part]
+        probabilities = np.asarray(model(x[rows].astype("float32")))
+        accuracy = accuracy_score(y[rows], probabilities.argmax(1))
+        return {"accuracy": accuracy, "loss": log_loss(y[rows], probabilities)}
+
+    assert scores("validation")["loss"] == pytest.approx(summary.best["val_loss"], abs=1e-5)
+    result = inspection.evaluate(run, None)
+    assert result["metrics"] == pytest.approx(scores("test"), abs=1e-5)
+    train, test = dataset.indices["train"], dataset.indices["test"]
+    dummy = DummyClassifier().fit(train, y[train])
+    baseline = {
+        "accuracy": dummy.score(test, y[test]),
+        "loss": log_loss(y[test], dummy.predict_proba(test)),
+    }
+    assert result["baseline"] == pytest.approx(baseline)
+
+    view = inspection.view_layer(run, "conv", x[0])
+    maps = keras.Model(model.input, model.get_layer("conv").output)(x[:1].astype("float32"))
+    np.testing.assert_allclose(view.activations, np.asarray(maps)[0], atol=1e-6)
+    np.testing.assert_array_equal(view.filters, model.get_layer("conv").kernel.numpy())
+
+
+def test_early_stopping_counts_epochs_since_the_best(trained):
+    frozen = {"type": "SGD", "learning_rate": 1e-30}
+    assert len(trained(LINEAR, optimizer=frozen, epochs=30).summary().history) == 11
+    assert len(trained(LINEAR, optimizer=frozen, epochs=30, patience=2).summary().history) == 3
+    run = trained(LINEAR, optimizer=frozen, epochs=13, early_stopping=False)
+    assert len(run.summary().history) == 13
+
+
+def test_a_diverging_run_fails_with_advice(trained):
+    layers = ["Flatten", *[{"type": "Dense", "units": 8}] * 3, "Output"]
+    run = trained(layers, standardize=False, optimizer={"type": "SGD", "learning_rate": 1000})
+    assert run.status.state == "failed"
+    assert "standardising the inputs, a learning rate below 1e+03" in run.status.error
+
+
+def test_a_pruned_run_keeps_what_it_reached(trained):
+    summary = trained(LINEAR, epochs=9, should_prune=lambda epoch, _: epoch == 3).summary()
+    assert (summary.state, len(summary.history)) == ("pruned", 3)
+
+
+def test_without_validation_the_training_score_decides(trained):
+    summary = trained(LINEAR, {"data.split.validation": 0}).summary()
+    assert (summary.state, summary.header.objective.name) == ("done", "accuracy")
+    assert "val_loss" not in summary.best
+
+
+def test_other_data_is_scored_in_the_runs_class_order(trained, squares, tmp_path):
+    run = trained(LINEAR, epochs=15, optimizer={"type": "Adam", "learning_rate": 0.02})
+    x, y = np.load(squares).values()
+    np.savez(tmp_path / "last-class.npz", x=x[y == 2], y=y[y == 2])
+    result = inspection.evaluate(run, str(tmp_path / "last-class.npz"))
+    model = keras.saving.load_model(run.folder / "model.keras")
+    answers = np.asarray(model(x[y == 2, ..., None].astype("float32"))).argmax(1)
+    assert result["metrics"]["accuracy"] == pytest.approx(np.mean(answers == 2))
+    assert result["metrics"]["accuracy"] > 0.9
+    np.savez(tmp_path / "new-class.npz", x=x, y=y + 1)
+    with pytest.raises(Refusal, match='class "3" is not one that the run learned'):
+        inspection.evaluate(run, str(tmp_path / "new-class.npz"))
+
+
+def test_changed_data_is_not_split_again(trained, squares, tmp_path):
+    copy = shutil.copy(squares, tmp_path / "copy.npz")
+    run = trained(LINEAR, {"data.source": str(copy)})
+    x, y = np.load(squares).values()
+    np.savez(copy, x=x[::-1], y=y[::-1])
+    with pytest.raises(Refusal, match="has changed since"):
+        inspection.evaluate(run, None)

@@ -1,0 +1,239 @@
+"""The command line, with real workers."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+from PIL import Image
+
+from lab.plan import core_count
+
+RATE = "training.optimizer.learning_rate"
+FOREVER = {"epochs": 100_000, "early_stopping": False}
+
+
+@pytest.fixture
+def file(terminal, squares):
+    def write(training=None, **more):
+        layers = [{"type": "Conv2D", "name": "conv", "filters": 2, "kernel_size": 3}, "Flatten"]
+        document = {
+            "data": {"source": str(squares)},
+            "model": {"layers": [*layers, "Output"]},
+            "training": {"epochs": 3, **(training or {})},
+        }
+        return terminal.file(document | more)
+
+    return write
+
+
+def wait_for(terminal, id, condition):
+    deadline = time.monotonic() + 120
+    while not condition(shown := terminal.json("show", id)):
+        assert time.monotonic() < deadline, shown
+    return shown
+
+
+def start_endless(terminal, file):
+    id = terminal.json("train", file(FOREVER), "--detach")["id"]
+    return wait_for(terminal, id, lambda run: run["history"])
+
+
+def test_presets_calc_and_data(terminal):
+    assert {"small-cnn", "row-lstm"} <= {
+        p["name"] for p in terminal.json("presets") if p["trainable"]
+    }
+    counted = terminal.json("calc", "row-lstm")
+    assert counted["params"] == 4 * 96 * (28 + 96 + 1) + 96 * 10 + 10
+    assert counted["layers"][1] == {
+        "name": "lstm",
+        "type": "LSTM",
+        "output_shape": [96],
+        "params": 48_000,
+        "macs": 28 * 4 * 96 * (28 + 96),
+        "receptive_field": None,
+    }
+    assert terminal.json("data", "mlp")["examples"] == {
+        "train": 8500,
+        "validation": 1500,
+        "test": 2000,
+    }
+    no_data = {"model": {"input": [4], "layers": [{"type": "Output", "units": 3}]}}
+    assert "15 parameters" in terminal.run("calc", terminal.file(no_data)).stdout
+
+
+def test_pages_and_commands_never_load_keras():
+    script = """
+import importlib, pkgutil, sys, dashboard, lab.cli
+for module in pkgutil.walk_packages(dashboard.__path__, "dashboard."):
+    importlib.import_module(module.name)
+print([name for name in ("keras", "tensorflow", "jax") if name in sys.modules])"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+def test_wrong_input_gets_one_line_and_leaves_no_run(terminal, file):
+    before = terminal.json("list")
+    huge = {"layers": ["Flatten", {"type": "Dense", "units": 10**11}, "Output"]}
+    assert 'Did you mean "small-cnn"' in terminal.refusal("train", "smal-cnn")
+    assert "No such file" in terminal.refusal("calc", "missing.yaml")
+    assert 'Did you mean "epochs"' in terminal.refusal("train", file({"epoch": 1}))
+    assert 'Did you mean "val_loss"' in terminal.refusal("train", file({"objective": "val_los"}))
+    assert "no such file or folder" in terminal.refusal("train", file(data={"source": "no.zip"}))
+    assert "Output layer" in terminal.refusal("train", file(model={"layers": ["Flatten"]}))
+    assert "training would need over" in terminal.refusal("train", file(model=huge))
+    assert "unknown task" in terminal.refusal("train", file(task="cluster"))
+    assert "nothing to search" in terminal.refusal("sweep", file(), "--json")
+    assert "KERAS_BACKEND" in terminal.refusal("train", file(), KERAS_BACKEND="torch")
+    assert "no run or sweep" in terminal.refusal("show", "run-999")
+    assert terminal.json("list") == before
+
+
+def test_train_evaluate_inspect_and_delete(terminal, file, squares):
+    run = terminal.json("train", file(name="[bold]x[/] :smile:"))
+    assert (run["state"], run["error"], run["pid"]) == ("done", None, None)
+    assert [row["epoch"] for row in run["history"]] == [1, 2, 3]
+    assert run["best"] == run["history"][run["best_epoch"] - 1]
+    assert run["best"]["val_accuracy"] == max(row["val_accuracy"] for row in run["history"])
+    assert terminal.json("list")[0] == terminal.json("show", run["id"]) == run
+    assert "[bold]x[/] :smile:" in terminal.run("list").stdout
+
+    result = terminal.json("evaluate", run["id"])
+    assert result["objective"] == {"name": "accuracy", "direction": "max"}
+    assert terminal.json("evaluate", run["id"], "--data", squares)["examples"] == 150
+
+    pixels = np.load(squares)["x"][0]
+    Image.fromarray(pixels).convert("RGB").save(terminal.folder / "one.png")
+    np.save(terminal.folder / "one.npy", pixels)
+    inspect = ["inspect", run["id"], "--out", "maps.npy", "--layer"]
+    maps = []
+    for name in ("one.png", "one.npy"):
+        terminal.json(*inspect, "conv", "--input", name)
+        maps.append(np.load(terminal.folder / "maps.npy"))
+    assert maps[0].shape == (6, 6, 2)
+    assert np.array_equal(*maps)
+    assert 'Did you mean "conv"' in terminal.refusal(*inspect, "cnv", "--input", "one.png")
+    assert "not a readable image" in terminal.refusal(*inspect, "conv", "--input", squares)
+
+    terminal.json("delete", run["id"])
+    assert run["id"] not in [each["id"] for each in terminal.json("list")]
+
+
+@pytest.mark.skipif("LAYERLAB_COMMAND" in os.environ, reason="the plain wheel has no JAX")
+def test_a_run_on_jax_can_be_scored_on_tensorflow(terminal, file):
+    assert terminal.run("train", file(), KERAS_BACKEND="jax").returncode == 0
+    run = terminal.json("list")[0]
+    assert run["plan"]["backend"] == "jax"
+    assert terminal.json("evaluate", run["id"])["metrics"]["loss"] > 0
+
+
+def test_a_failed_run_says_why_and_the_queue_goes_on(terminal, file):
+    diverging = {"optimizer": {"type": "SGD", "learning_rate": 1e30}}
+    assert "diverged" in terminal.json("train", file(diverging), status=1)["error"]
+    assert terminal.json("train", file())["state"] == "done"
+
+
+def test_runs_wait_their_turn_and_survive_what_happens_to_others(terminal, file, squares):
+    running = [start_endless(terminal, file) for _ in range(core_count())]
+    vanishing = shutil.copy(squares, terminal.folder / "vanishing.npz")
+    cancelled, orphaned, patient = (
+        terminal.json("train", file(**more), "--detach")
+        for more in ({}, {"data": {"source": str(vanishing)}}, {})
+    )
+    assert terminal.json("show", patient["id"])["state"] == "queued"
+    assert terminal.json("stop", cancelled["id"])["state"] == "stopped"
+    vanishing.unlink()
+
+    killed = running.pop()
+    psutil.Process(killed["pid"]).kill()
+    wait_for(terminal, patient["id"], lambda run: run["state"] == "done")
+    assert terminal.json("show", killed["id"])["state"] == "interrupted"
+    assert "no such file" in terminal.json("show", orphaned["id"])["error"]
+    assert terminal.json("show", cancelled["id"])["history"] == []
+    for run in running:
+        assert terminal.json("stop", run["id"])["state"] == "stopped"
+    assert terminal.json("evaluate", killed["id"])["examples"] == 22
+
+
+def test_deleting_a_running_run_stops_it(terminal, file):
+    run = start_endless(terminal, file)
+    assert terminal.json("delete", run["id"])["state"] == "stopped"
+    assert not (terminal.workspace.root / run["id"]).exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+def test_control_c_stops_the_run(terminal, file):
+    command = [*terminal.command, "train", file(FOREVER)]
+    process = subprocess.Popen(
+        command, cwd=terminal.folder, env=terminal.env, stderr=subprocess.PIPE
+    )
+    id = process.stderr.readline().split()[0].decode()
+    wait_for(terminal, id, lambda run: run["history"])
+    process.send_signal(signal.SIGINT)
+    assert (process.wait(60), terminal.json("show", id)["state"]) == (0, "stopped")
+
+
+def test_a_sweep_ranks_trials_and_outlasts_bad_ones(terminal, file):
+    size = "model.layers.conv.kernel_size"
+    space = {RATE: {"values": [1e-6, 0.1, 1e30]}, size: {"values": [3, 99]}}
+    search = {"space": space, "prune": False}
+    sweep = terminal.json("sweep", file({"optimizer": "SGD"}, sweep=search))
+    trials = {trial["values"][RATE]: trial for trial in sweep["trials"]}
+    assert {rate: t["state"] for rate, t in trials.items()} == {
+        1e-6: "done",
+        0.1: "done",
+        1e30: "failed",
+    }
+    assert (sweep["state"], sweep["best"]) == ("done", trials[0.1]["id"])
+    assert sum(sweep["rejected"].values()) == 3
+    assert not {t["id"] for t in trials.values()} & {each["id"] for each in terminal.json("list")}
+
+    alone = terminal.json("train", file({"optimizer": {"type": "SGD", "learning_rate": 0.1}}))
+    losses = [[row["val_loss"] for row in run["history"]] for run in (alone, trials[0.1])]
+    assert losses[0] == losses[1]
+
+
+def test_a_sweep_prunes_by_default(terminal, file):
+    search = {"space": {RATE: {"low": 1e-7, "high": 0.1, "scale": "log"}}, "trials": 10}
+    trials = terminal.json("sweep", file({"epochs": 9}, sweep=search))["trials"]
+    assert {trial["state"] for trial in trials} == {"done", "pruned"}
+    assert all(len(t["history"]) < 9 for t in trials if t["state"] == "pruned")
+
+
+def test_a_sweep_with_no_possible_trial_fails(terminal, file):
+    search = {"space": {"model.layers.conv.kernel_size": {"values": [99]}}}
+    assert "does not fit" in terminal.json("sweep", file(sweep=search), status=1)["error"]
+
+
+def test_a_sweep_uses_every_core_and_stops(terminal, file):
+    search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "prune": False, "trials": 500}
+    id = terminal.json("sweep", file(FOREVER, sweep=search), "--detach")["id"]
+    wait_for(terminal, id, lambda s: len({t["pid"] for t in s["trials"]} - {None}) == core_count())
+    sweep = terminal.json("stop", id)
+    assert [each["state"] for each in (sweep, *sweep["trials"])] == ["stopped"] * (1 + core_count())
+
+
+def test_the_small_cnn_learns_fashion_mnist(terminal):
+    run = terminal.json("train", "small-cnn")
+    assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.87
+
+
+def test_the_example_cnn_learns_real_photos(terminal, photos):
+    shutil.copy(photos, terminal.folder / "photos.zip")
+    shutil.copy(Path(__file__).parents[1] / "examples/photos.yaml", terminal.folder)
+    run = terminal.json("train", "photos.yaml")
+    assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.5
+
+
+def test_shutdown_ends_the_workers(terminal, file):
+    run = start_endless(terminal, file)
+    worker = psutil.Process(run["pid"])
+    assert terminal.json("shutdown")["ended"] >= 2
+    assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
+    assert terminal.json("show", run["id"])["state"] == "interrupted"
+    assert terminal.json("shutdown") == {"ended": 0}
