@@ -23,6 +23,7 @@ benchmark: .venv/has-benchmark
 format: .venv/has-test
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/python -m lab.reference > docs/settings.md
 
 # After changing a dependency in pyproject.toml. Needs uv.
 pins:

@@ -24,6 +24,8 @@ def build(values, **options):
     model = keras.Sequential([keras.Input(data["x_train"].shape[1:])])
     for given in job["layers"][:-1]:
         layer = {k: values.get(f"model.layers.{given['name']}.{k}", v) for k, v in given.items()}
+        if "Pooling" in layer["type"] and "Global" not in layer["type"]:
+            layer.setdefault("pool_size", 2)  # Keras's average pooling has no default
         kind, both_ways = (
             getattr(keras.layers, layer.pop("type")),
             layer.pop("bidirectional", False),
@@ -62,7 +64,7 @@ def search(trials):
 
 
 def first_batch():
-    def leave(*_):
+    def leave(batch, logs):
         print("{}", flush=True)
         os._exit(0)
 

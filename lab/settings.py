@@ -1,6 +1,7 @@
 """Declaring settings once, so that validation, forms, searches and the reference all follow."""
 
 from collections.abc import Mapping
+from inspect import get_annotations
 from types import UnionType
 from typing import (
     Annotated,
@@ -90,6 +91,12 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise unknown("key", key, cls.model_fields)
         return given
+
+    @classmethod
+    def declared(cls) -> list[str]:
+        """The settings' names: a type's own first, then those that it inherits."""
+        names = (name for base in cls.__mro__ for name in get_annotations(base))
+        return [name for name in dict.fromkeys(names) if name in cls.model_fields]
 
     def live_numbers(self) -> dict[str, Any]:
         """The live settings that are on, nested as the settings are."""

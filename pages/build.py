@@ -7,16 +7,16 @@ from dashboard.views import layer_editor, search_editor, toolbar, training_edito
 from lab.jobs.queue import warm_up
 from lab.store import Workspace
 
-top, notices = st.container(), st.container()
-with notices:
-    analysis, can_train = layer_editor.check(draft.current().experiment)
-with top, frame.showing_refusals():
-    toolbar.toolbar(can_train)
+with st.container(key="reading"):
+    analysis, obstacle = layer_editor.check(draft.current().experiment)
+with st.container(), frame.showing_refusals():
+    toolbar.toolbar(can_train=not obstacle)
 layer_editor.picture(analysis)
 
 layers, settings = st.columns([11, 10], gap="large")
 with layers:
-    layer_editor.totals(analysis)
+    with st.container(key="totals"):
+        layer_editor.totals(analysis, obstacle)
     layer_editor.add_menus()
     layer_editor.layer_list(analysis)
 with settings.container(key="settings"):

@@ -80,14 +80,18 @@ export default function ({ data, parentElement, setTriggerValue }) {
   // A row replaced between press and release would swallow the click.
   const refresh = () => {
     const latest = JSON.stringify(table.data);
-    if (latest === table.drawn || table.dragged) return;
-    if (table.matches(":active")) return void setTimeout(refresh, 100);
+    if (latest === table.drawn || table.dragged || table.pressed) return;
     table.drawn = latest;
     draw(table);
   };
   table.data = data;
   refresh();
 
+  table.onpointerdown = () => (table.pressed = true);
+  table.onpointerup = table.onpointerleave = () => {
+    table.pressed = false;
+    setTimeout(refresh);
+  };
   table.onclick = (event) =>
     bodyOf(event) && send(event.target.dataset.action ?? "select", bodyOf(event));
   table.onkeydown = (event) => {
@@ -125,7 +129,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
   table.ondragend = () => {
     markDrop(null);
-    table.dragged = null;
+    table.dragged = table.pressed = null;
     refresh();
   };
 }

@@ -38,7 +38,7 @@ def _select(name: str) -> None:
     st.session_state[TAB] = "Layer"
 
 
-def check(experiment: Experiment) -> tuple[Analysis, bool]:
+def check(experiment: Experiment) -> tuple[Analysis, str | None]:
     """Count as much as can be counted, and say what stands in the way of training."""
     analysis = Analysis((), tuple(map(Row, experiment.model.layers)))
     try:
@@ -48,18 +48,23 @@ def check(experiment: Experiment) -> tuple[Analysis, bool]:
         analysis = calculate(experiment, dataset.card)
         prepare(experiment, dataset)
     except Refusal as refusal:
-        text.problem(str(refusal))
-        return analysis, False
-    return analysis, True
+        return analysis, str(refusal)
+    return analysis, None
 
 
 def picture(analysis: Analysis) -> None:
     components.picker(drawing.network_svg(analysis, selected_name()), "drawing", _select)
 
 
-def totals(analysis: Analysis) -> None:
+def totals(analysis: Analysis, obstacle: str | None) -> None:
+    """An obstacle to training takes the place of totals that are unknown, so nothing jumps."""
+    if obstacle:
+        text.problem(obstacle)
+    if any(row.params is None for row in analysis.rows):
+        return
+
     def figure(label: str, number: int, unit: str, short: str) -> tuple[str, str, str]:
-        return (label, "–", "") if analysis.problem else (label, short, f"{number:,} {unit}")
+        return label, short, f"{number:,} {unit}"
 
     params, macs = analysis.params, analysis.macs
     text.figures(

@@ -1,7 +1,6 @@
 """Reading and changing settings by dotted path, as in `model.layers.hidden.units`."""
 
 from collections.abc import Iterator, Mapping
-from inspect import get_annotations
 from typing import Any, NamedTuple
 
 from pydantic.fields import FieldInfo
@@ -20,10 +19,9 @@ class Setting(NamedTuple):
 
 
 def settings_in(group: Settings, path: str) -> Iterator[Setting]:
-    """Every single setting in `group`, which lies at `path`. A type's own settings come first."""
+    """Every single setting in `group`, which lies at `path`."""
     fields = type(group).model_fields
-    declared = (name for cls in type(group).__mro__ for name in get_annotations(cls))
-    for name in dict.fromkeys(name for name in declared if name in fields):
+    for name in group.declared():
         value, show = getattr(group, name), hints(fields[name]).get("show", "common")
         if not isinstance(value, Settings):
             yield Setting(f"{path}.{name}", fields[name], value, show)
