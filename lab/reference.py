@@ -9,7 +9,12 @@ from lab.layers.fields import Penalty
 from lab.optimizers import Optimizer
 from lab.settings import Settings, Variant, choices
 
-_GROUPS = {"data": Data, "data.split": Split, "training": Training, "sweep": Search}
+_GROUPS: dict[str, type[Settings]] = {
+    "data": Data,
+    "data.split": Split,
+    "training": Training,
+    "sweep": Search,
+}
 
 
 def reference() -> str:

@@ -1,6 +1,5 @@
 """The command line, with real workers."""
 
-import os
 import shutil
 import signal
 import subprocess
@@ -124,8 +123,10 @@ def test_train_evaluate_inspect_and_delete(terminal, file, squares):
     assert run["id"] not in [each["id"] for each in terminal.json("list")]
 
 
-@pytest.mark.skipif("LAYERLAB_COMMAND" in os.environ, reason="the plain wheel has no JAX")
-def test_a_run_on_jax_can_be_scored_on_tensorflow(terminal, file):
+def test_a_run_on_jax_can_be_scored_on_tensorflow(terminal, file, monkeypatch):
+    monkeypatch.setattr(
+        terminal, "command", [sys.executable, "-m", "lab.cli"]
+    )  # a plain wheel has no JAX
     assert terminal.run("train", file(), KERAS_BACKEND="jax").returncode == 0
     run = terminal.json("list")[0]
     assert run["plan"]["backend"] == "jax"
