@@ -90,6 +90,7 @@ def curves(runs: Sequence[tuple[RunSummary, list[Record]]], metric: str) -> Figu
         xaxis={"rangemode": "tozero"},
         yaxis={"autorangeoptions": _past_the_start(traces)},
         showlegend=len(runs) > 1,
+        uirevision=runs[0][0].id,  # a zoom belongs to one run
     )
 
 

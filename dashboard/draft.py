@@ -10,9 +10,10 @@ import streamlit as st
 from dashboard import components
 from lab.errors import Refusal
 from lab.experiment import Experiment, validate, with_values
+from lab.experiment.editing import layer_names
 from lab.presets import presets
 
-_UNDO_STEPS = 200
+_UNDO_STEPS, _STEPS_KEPT = 200, 30
 _FIRST = "small-cnn"
 
 
@@ -51,7 +52,10 @@ class Draft:
         self.problems.clear()
         if source:
             target.append(self.experiment)
-            self.experiment = source.pop()
+            before, self.experiment = layer_names(self.experiment), source.pop()
+            after = layer_names(self.experiment)
+            if after and self.selected in before and self.selected not in after:
+                self.selected = after[min(before.index(self.selected), len(after) - 1)]
 
 
 def current() -> Draft:
@@ -65,15 +69,19 @@ def is_restored() -> bool:
 
 def keep() -> None:
     """Save the draft in the browser or, at the start of a session, ask for it back."""
-    components.keeper(current().experiment.model_dump_json() if is_restored() else None, _restore)
+    text = None
+    if is_restored():
+        steps = [*current().earlier[-_STEPS_KEPT:], current().experiment]
+        text = f"[{','.join(step.model_dump_json(exclude_defaults=True) for step in steps)}]"
+    components.keeper(text, _restore)
 
 
 def _restore(text: str | None) -> None:
     try:
-        experiment = validate(json.loads(text or ""))
+        *earlier, experiment = map(validate, json.loads(text or ""))
     except ValueError:
-        experiment = presets()[_FIRST].experiment
-    st.session_state.setdefault("draft", Draft(experiment))
+        earlier, experiment = [], presets()[_FIRST].experiment
+    st.session_state.setdefault("draft", Draft(experiment, earlier=earlier))
 
 
 def open_in_build(experiment: Experiment) -> None:

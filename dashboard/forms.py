@@ -27,10 +27,16 @@ def bound(
     widget: Callable[..., Any], key: str, value: Any, apply: Callable[[Any], Any], **options: Any
 ) -> None:
     """A widget that shows `value`, passes changes to `apply`, and shows a refusal beside itself."""
-    if key not in st.session_state or st.session_state[key] != value:
+    if st.session_state.get(key, value) != value:
         st.session_state[key] = value
+    # The value is the default too. The browser falls back on that when it redraws a widget, and
+    # any other default would then come back as an edit that nobody made.
+    if widget == st.selectbox:
+        options["index"] = None if value is None else list(options["options"]).index(value)
+    else:
+        options["default" if "options" in options else "value"] = value
     widget(key=key, on_change=lambda: apply(st.session_state[key]), **options)
-    if problem := draft.current().problems.get(key):
+    if problem := draft.current().problems.pop(key, None):
         text.problem(problem)
 
 
@@ -71,21 +77,24 @@ def field(setting: Setting) -> None:
         show(st.toggle, value=value, apply=apply)
     elif options := choices(info):
         show(st.selectbox, value=value, apply=apply, options=options)
-    elif takes(info, tuple):
-        shown = show_list(value) if isinstance(value, tuple) else str(value or "")
+    elif takes(info, str):
+        show(st.text_input, value=value, apply=apply)
+    elif takes(info, tuple) or info.default is None:  # a number box cannot be emptied
 
-        def apply_sizes(typed: str) -> None:
-            sizes = parse_list(re.sub(r"[x×,\s]+", ", ", typed.strip("[]() ")))
-            apply(sizes[0] if len(sizes) == 1 and takes(info, int) else sizes or None)
+        def apply_numbers(typed: str) -> None:
+            numbers = parse_list(re.sub(r"[x×,\s]+", ", ", typed.strip("[]() ")))
+            is_single = len(numbers) == 1 and (takes(info, int) or takes(info, float))
+            apply(numbers[0] if is_single else numbers or None)
 
-        show(st.text_input, value=shown, apply=apply_sizes, placeholder="automatic")
+        shown = show_list(value if isinstance(value, tuple) else [] if value is None else [value])
+        if_empty = (
+            None if info.default is not None else "off" if takes(info, float) else "automatic"
+        )
+        show(st.text_input, value=shown, apply=apply_numbers, placeholder=if_empty)
     elif takes(info, int):
         show(st.number_input, value=value, apply=apply, step=1)
-    elif takes(info, float):
-        number = partial(st.number_input, value=None) if info.default is None else st.number_input
-        show(number, value=value, apply=apply, step=_step(setting), format="%g", placeholder="off")
     else:
-        show(st.text_input, value=value, apply=apply)
+        show(st.number_input, value=float(value), apply=apply, step=_step(setting), format="%g")
 
 
 def label(path: str) -> str:
@@ -110,6 +119,7 @@ def show_list(values: Iterable[Any]) -> str:
 
 def _step(setting: Setting) -> float:
     search = hints(setting.field).get("search") or {}
-    if search.get("scale") == "log" or 0 < (setting.value or 0) < 0.01:
-        return float(10 ** math.floor(math.log10(setting.value or search["low"] * 100)))
+    if search.get("scale") == "log" or 0 < (setting.value or 0) < 0.05:
+        # Just under the value, so that a step down from 0.001 is not a step to 0.
+        return float(10 ** math.floor(math.log10(0.99 * (setting.value or search["low"] * 100))))
     return 0.05

@@ -46,7 +46,7 @@ class Scale(NamedTuple):
 
 def example_pixels(example: Array, is_image: bool) -> Array:
     """An image as it is. Anything else is a heat map, with its first axis running across."""
-    if is_image:
+    if is_image and example.dtype == np.uint8:
         return example
     if example.ndim == 3 and example.shape[-1] in (1, 3):
         spread = float(np.ptp(example)) or 1

@@ -30,6 +30,16 @@ class Recipe:
     def steps_per_epoch(self) -> int:
         return -(-len(self.dataset.indices["train"]) // self.batch_size)
 
+    @property
+    def memory(self) -> dict[str, int]:
+        """A lower bound in bytes, by what would reduce it."""
+        copies = 2 + len(self.experiment.training.optimizer.slots())  # with gradients and slots
+        return {
+            "fewer parameters": 4 * copies * self.analysis.params,
+            "a smaller batch_size": 4 * self.batch_size * self.analysis.activations,
+            "less data": sum(array.nbytes for array in self.dataset.arrays.values()),
+        }
+
 
 def dataset_of(experiment: Experiment, cache: Path, progress: Progress | None = None) -> Dataset:
     if experiment.data is None:
@@ -65,20 +75,17 @@ def prepare(experiment: Experiment, dataset: Dataset) -> Recipe:
     if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
         raise Refusal("the network has no head. End it with an Output layer.")
     task = task_named(experiment.task)
-    validated = len(dataset.indices["validation"]) > 0
-    objective = task.objective(experiment.training.objective, validated)
+    objective = task.objective(experiment.training.objective, dataset.is_validated)
     recipe = Recipe(experiment, dataset, task, analysis, objective)
     _require_memory(recipe)
     return recipe
 
 
 def _require_memory(recipe: Recipe) -> None:
-    """A lower bound: weights, gradients and the optimiser's slots, and one batch's activations."""
-    weights = recipe.analysis.params * (2 + len(recipe.experiment.training.optimizer.slots()))
-    batch = recipe.analysis.activations * recipe.batch_size
-    needed, available = 4 * (weights + batch), psutil.virtual_memory().total
+    memory = recipe.memory
+    needed, available = sum(memory.values()), psutil.virtual_memory().total
     if needed > available:
-        fix = "a smaller batch_size" if batch > weights else "fewer parameters"
+        fix = max(memory, key=memory.__getitem__)
         raise Refusal(
             f"training would need over {formatting.memory(needed)}, and this machine has "
             f"{formatting.memory(available)}. Use {fix}."

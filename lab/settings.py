@@ -86,10 +86,12 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
+    def _check_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, Mapping) else ():
             if key not in cls.model_fields:
                 raise unknown("key", key, cls.model_fields)
+            if isinstance(given[key], bool) and not takes(cls.model_fields[key], bool):
+                raise Refusal(f"{key} cannot be true or false.")  # else true would pass for 1
         return given
 
     @classmethod

@@ -7,7 +7,8 @@ from dashboard.views import data, starting
 
 choices, result = st.columns([2, 6], gap="large")
 with choices:
-    data.source_picker()
+    with st.container():
+        data.source_picker()
     data.settings()
     if st.button("Build a network on it", icon=":material/arrow_forward:", icon_position="right"):
         st.switch_page("pages/build.py")

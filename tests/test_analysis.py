@@ -74,7 +74,7 @@ def test_an_impossible_layer_is_marked_in_place():
 @pytest.mark.parametrize(
     ("layers", "advice"),
     [
-        ([{"type": "LSTM", "units": 2}], "add a Reshape to [8, 24]"),
+        ([{"type": "LSTM", "units": 2}], "Add a Reshape to [8, 24]"),
         ([{"type": "Output", "units": 2}], "Add a Flatten"),
         (["Flatten", {"type": "Output", "units": 2}, "Flatten"], "must be the last layer"),
         ([{"type": "Reshape", "target_shape": [5, -1]}], "192 values of 8×8×3 do not fill 5×-1"),

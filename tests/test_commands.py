@@ -12,6 +12,7 @@ import psutil
 import pytest
 from PIL import Image
 
+from lab.jobs.shutdown import shut_down
 from lab.plan import core_count
 
 RATE = "training.optimizer.learning_rate"
@@ -219,6 +220,20 @@ def test_a_sweep_uses_every_core_and_stops(terminal, file):
     assert [each["state"] for each in (sweep, *sweep["trials"])] == ["stopped"] * (1 + core_count())
 
 
+def test_a_sweep_ends_if_its_data_changes(terminal, file, squares):
+    copy = shutil.copy(squares, terminal.folder / "changing.npz")
+    search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000}
+    id = terminal.json("sweep", file(sweep=search, data={"source": str(copy)}), "--detach")["id"]
+    wait_for(terminal, id, lambda sweep: sweep["best"])
+    x, y = np.load(squares).values()
+    np.savez(terminal.folder / "fewer.npz", x=x[y < 2], y=y[y < 2])
+    (terminal.folder / "fewer.npz").replace(copy)
+    sweep = wait_for(terminal, id, lambda sweep: sweep["state"] != "running")
+    assert "changed during the sweep" in sweep["error"]
+    best = terminal.workspace.find_run(id)
+    assert len(best.card.classes) == 3
+
+
 def test_the_small_cnn_learns_fashion_mnist(terminal):
     run = terminal.json("train", "small-cnn")
     assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.87
@@ -238,3 +253,16 @@ def test_shutdown_ends_the_workers(terminal, file):
     assert not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE
     assert terminal.json("show", run["id"])["state"] == "interrupted"
     assert terminal.json("shutdown") == {"ended": 0}
+
+
+def test_a_queued_run_outlasts_a_shutdown(terminal, file):
+    command = [*terminal.command, "train", file()]
+    waiting = subprocess.Popen(
+        command, cwd=terminal.folder, env=terminal.env, stderr=subprocess.PIPE, text=True
+    )
+    id = waiting.stderr.readline().split()[0]
+    shut_down(terminal.workspace)  # the first worker is still loading Keras
+    assert "still queued" in waiting.stderr.read()
+    assert waiting.wait() == 1
+    terminal.json("train", file())
+    wait_for(terminal, id, lambda run: run["state"] == "done")

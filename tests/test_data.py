@@ -12,6 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 from lab.data import PARTS, load_dataset, pictures
 from lab.data.split import split_indices
+from lab.data.unseen import decode_example
 from lab.errors import Refusal
 from lab.experiment import Data, Split
 
@@ -179,15 +180,41 @@ def decoded(image, shape, format="PNG", **options):
 @pytest.mark.parametrize(
     ("image", "format", "pixel"),
     [
-        (Image.new("I;16", (2, 2), 0x8000), "PNG", (128, 128, 128)),
+        (Image.new("I;16", (2, 2), 128 * 257), "PNG", (128, 128, 128)),
         (Image.new("RGBA", (2, 2), (9, 9, 9, 0)), "PNG", (255, 255, 255)),
         (Image.new("RGB", (2, 2), "blue").convert("P"), "GIF", (0, 0, 255)),
         (Image.new("CMYK", (2, 2), (0, 255, 255, 0)), "JPEG", (255, 0, 0)),
         (Image.new("1", (2, 2), 1), "BMP", (255, 255, 255)),
     ],
 )
-def test_every_mode_becomes_eight_bit_colour(image, format, pixel):
+def test_every_mode_becomes_colour_from_0_to_255(image, format, pixel):
     assert tuple(decoded(image, (2, 2, 3), format)[0, 0]) == pixel
+
+
+def test_ten_bit_pictures_keep_every_level(tmp_path, load):
+    levels = np.arange(1024, dtype=np.uint16).reshape(32, 32)
+    for name in "ab":
+        (tmp_path / "scans" / name).mkdir(parents=True)
+        Image.fromarray(levels).save(tmp_path / "scans" / name / "1.png")
+    examples = load(tmp_path / "scans").examples
+    assert examples.are_images
+    np.testing.assert_allclose(examples.x[0, ..., 0] * 257, levels, rtol=1e-6)
+
+
+def test_new_examples_on_another_scale_are_refused(npz):
+    pixels = np.arange(64, dtype=np.uint8).reshape(4, 4, 4)
+
+    def read(example, card):
+        file = io.BytesIO()
+        np.save(file, example)
+        return decode_example(io.BytesIO(file.getvalue()), "one.npy", card)
+
+    of_pixels, of_floats = (npz(x=x, y=[0, 1, 0, 1]).card for x in (pixels, pixels / 255))
+    assert np.array_equal(read(pixels[1] * 1.0, of_pixels)[..., 0], pixels[1])
+    with pytest.raises(Refusal, match="takes pixels from 0 to 255"):
+        read(pixels[1] / 255, of_pixels)
+    with pytest.raises(Refusal, match="these are raw pixels"):
+        read(pixels[1], of_floats)
 
 
 def test_a_sideways_photo_is_turned_upright():

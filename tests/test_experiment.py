@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -41,6 +43,7 @@ def test_defaults_names_and_numbers():
         ),
         ("units: 4,", "", "layer 3 (Dense) units: is missing"),
         ("units: 8", "units: 2.5", "hidden units: must be a whole number; got 2.5"),
+        ("units: 8", "units: true", "units cannot be true or false"),
         ("1e-3", ".nan", "training.optimizer.learning_rate: must be a finite number"),
         ("SGD", "Adma", 'Did you mean "Adam"?'),
         ("1e-3", "1, clipnorm: 1, clipvalue: 1", "set only one of"),
@@ -59,9 +62,21 @@ def test_a_wrong_file_names_its_fault(old, new, message):
     assert message in str(refusal.value)
 
 
+def test_the_other_spellings_that_keras_takes():
+    spelt = "activation: swish, kernel_initializer: HeNormal, kernel_regularizer: l1_l2"
+    layer = parse_experiment(FILE.replace("kernel_regularizer: l2", spelt)).model.layers[1]
+    assert (layer.activation, layer.kernel_initializer) == ("silu", "he_normal")
+    assert dict(layer.kernel_regularizer) == {"l1": 0.01, "l2": 0.01}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_files_as_windows_saves_them(encoding):
     assert parse_experiment(FILE.replace("\n", "\r\n").encode(encoding)) == parse_experiment(FILE)
+
+
+def test_json_with_tabs_and_escapes():
+    document = {"name": "café 🙂", "model": {"layers": ["Flatten"]}}
+    assert parse_experiment(json.dumps(document, indent="\t"), "a.JSON").name == "café 🙂"
 
 
 def test_aliases_cannot_blow_a_file_up():

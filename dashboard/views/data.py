@@ -24,12 +24,12 @@ def _choose(source: str) -> None:
     """Sizes that were fixed for the old data go, so that the network follows the new."""
 
     def change(experiment: Experiment) -> Experiment:
-        split = {"split": experiment.data.split} if experiment.data else {}
+        kept = experiment.data.model_dump(exclude={"image_size"}) if experiment.data else {}
         heads = [layer.name for layer in experiment.model.layers if isinstance(layer, Output)]
         return with_values(
             experiment,
             {
-                "data": {"source": absolute_source(source, Path.cwd()), **split},
+                "data": {**kept, "source": absolute_source(source, Path.cwd())},
                 "model.input": None,
                 **{f"model.layers.{name}.units": None for name in heads},
             },
@@ -44,11 +44,15 @@ def source_picker() -> None:
     source = data.source if data else ""
     is_path = bool(source) and source not in BUNDLED
     uploaded = is_path and Workspace.default().root in Path(source).parents
-    st.session_state.setdefault("way", "Upload" if uploaded else "Path" if is_path else "Bundled")
-    way = st.segmented_control("Source", ["Bundled", "Path", "Upload"], key="way", required=True)
+    usual = "Upload" if uploaded else "Path" if is_path else "Bundled"
+    way = st.segmented_control(
+        "Source", ["Bundled", "Path", "Upload"], default=usual, key="way", required=True
+    )
     if way == "Bundled":
         chosen = source if source in BUNDLED else None
-        forms.bound(st.selectbox, "bundled", chosen, _choose, label="Data set", options=BUNDLED)
+        forms.bound(
+            st.selectbox, "bundled", chosen, _choose, label="Data set", options=list(BUNDLED)
+        )
     elif way == "Path":
         forms.bound(
             st.text_input,
@@ -59,13 +63,12 @@ def source_picker() -> None:
             placeholder="~/photos",
         )
     else:
-        st.file_uploader("A file", ["npz", "zip"], key="file", on_change=_upload, args=("file",))
+        # New keys empty the boxes. Otherwise a second folder would be added to the first.
+        turn = st.session_state.get("uploads", 0)
+        file, folder = f"file-{turn}", f"folder-{turn}"
+        st.file_uploader("A file", ["npz", "zip"], key=file, on_change=_upload, args=(file,))
         st.file_uploader(
-            "Or a folder",
-            accept_multiple_files="directory",
-            key="folder",
-            on_change=_upload,
-            args=("folder",),
+            "Or a folder", None, "directory", folder, on_change=_upload, args=(folder,)
         )
         if problem := draft.current().problems.get("upload"):
             text.problem(problem)
@@ -77,13 +80,14 @@ def _upload(key: str) -> None:
     given: Any = st.session_state[key]
     if not given:
         return
-    files = given if key == "folder" else [given]
+    st.session_state["uploads"] = st.session_state.get("uploads", 0) + 1
+    files = given if isinstance(given, list) else [given]
     try:
         folder = Workspace.default().keep_upload({file.name: file.getvalue() for file in files})
     except (Refusal, OSError) as error:
         draft.current().problems = {"upload": str(error)}
     else:
-        _choose(str(folder if key == "folder" else folder / given.name))
+        _choose(str(folder / files[0].name.partition("/")[0]))
 
 
 def settings() -> None:
@@ -93,11 +97,9 @@ def settings() -> None:
 
 def overview(dataset: Dataset) -> None:
     examples = dataset.examples
-    source = Path(dataset.data.source)
     brought = [part for index, part in enumerate(PARTS) if index and index in examples.part]
     detail = f"It brings its own {' and '.join(brought)} examples." if brought else ""
-    is_upload = Workspace.default().root in source.parents and source.is_dir()
-    text.heading("Uploaded folder" if is_upload else source.name, detail)
+    text.heading(dataset.data.name, detail)
     text.figures(
         *((part.capitalize(), f"{len(dataset.indices[part]):,}", "") for part in PARTS),
         ("Classes", f"{len(examples.classes):,}", ""),

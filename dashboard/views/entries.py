@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from dashboard import palette, text
+from dashboard import forms, palette, text
 from dashboard.components import Cell, TableRow
 from lab import formatting
+from lab.jobs.queue import carry_on, is_stranded
 from lab.store import Entry, RunSummary, State, SweepSummary
 
 
@@ -19,7 +20,7 @@ def row(summary: RunSummary | SweepSummary, *middle: Cell) -> TableRow:
                 "title": summary.name,
             },
             *middle,
-            {"text": formatting.score(summary.score), "title": summary.header.objective.name},
+            {"text": formatting.score(summary.score), "below": summary.header.objective.name},
         ],
         "progress": summary.progress if summary.state is State.RUNNING else None,
     }
@@ -27,19 +28,22 @@ def row(summary: RunSummary | SweepSummary, *middle: Cell) -> TableRow:
 
 def chooser(kind: str, names: dict[str, str], chosen: str) -> None:
     """A menu of ids with their names. The URL holds the choice."""
-    key = f"choose-{kind}"
-    st.session_state[key] = chosen
-    st.selectbox(
-        kind.capitalize(),
-        list(names),
+    forms.bound(
+        st.selectbox,
+        f"choose-{kind}",
+        chosen,
+        lambda id: st.query_params.update({kind: id}),
+        label=kind.capitalize(),
+        options=list(names),
         format_func=lambda id: f"{names[id]} ({id})",
-        key=key,
-        on_change=lambda: st.query_params.update({kind: st.session_state[key]}),
     )
 
 
-def status(summary: RunSummary | SweepSummary) -> None:
-    if summary.state is State.QUEUED:
+def status(entry: Entry, summary: RunSummary | SweepSummary) -> None:
+    if summary.state is State.QUEUED and is_stranded(entry):
+        text.problem("It is queued, but the workers were shut down, or have crashed.")
+        st.button("Start the workers", on_click=carry_on, args=(entry.workspace,))
+    elif summary.state is State.QUEUED:
         st.progress(0.0, "Waiting for a worker. The first takes a few seconds to start.")
     elif summary.state is State.RUNNING:
         st.progress(min(1.0, summary.progress), summary.progress_text)

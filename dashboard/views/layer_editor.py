@@ -92,10 +92,12 @@ def add_menus() -> None:
 
 
 def layer_list(analysis: Analysis) -> None:
+    data = draft.current().experiment.data
+    source: Cell = {"text": INPUT, "below": data.name if data else "no data yet"}
     first: TableRow = {
         "id": INPUT,
         "color": palette.FAMILIES["input"],
-        "cells": [{"text": INPUT}, {"text": formatting.shape(analysis.input_shape)}, {}, {}],
+        "cells": [source, {"text": formatting.shape(analysis.input_shape)}, {}, {}],
     }
     headings = ["Layer (drag to reorder)", ">Output", ">Parameters", ">MACs"]
     rows = [first, *map(_row, analysis.rows)]

@@ -54,8 +54,8 @@ def _list(runs: list[Run], selected: str, compared: list[str]) -> list[RunSummar
 
 
 def _header(run: Run, summary: RunSummary) -> None:
-    plan = summary.status.plan
-    text.heading(summary.name, f"{run.id} · {plan}" if plan else run.id, summary.state)
+    details = [run.id, run.source_name, summary.status.plan]
+    text.heading(summary.name, " · ".join(str(each) for each in details if each), summary.state)
     with st.container(horizontal=True):
         if st.button("Inspect", icon=":material/visibility:", disabled=not summary.best):
             st.switch_page("pages/inspection.py", query_params={"run": run.id})
@@ -63,7 +63,7 @@ def _header(run: Run, summary: RunSummary) -> None:
             draft.open_in_build(run.experiment)
         entries.manage(run, summary, "run")
     with st.container():
-        entries.status(summary)
+        entries.status(run, summary)
     best = summary.best
     text.figures(
         (f"Best {summary.header.objective.name}", formatting.score(summary.score), ""),
@@ -78,7 +78,7 @@ def _header(run: Run, summary: RunSummary) -> None:
 
 def _curves(run: Run, shown: list[tuple[RunSummary, Run]]) -> None:
     series = [(summary, each.points()) for summary, each in shown]
-    if not any(points for _, points in series) and not run.is_active:
+    if not run.source_name or not (run.is_active or any(points for _, points in series)):
         return
     metrics = task_named(run.experiment.task).metrics
     for column, metric in zip(st.columns(len(metrics)), metrics, strict=True):

@@ -83,7 +83,7 @@ def _range(path: str, dimension: Range) -> None:
         key = f"space-{path}-{name}"
 
         def apply(value: Any) -> None:
-            _change(key, path, {**dict(dimension), name: value})
+            _change(key, path, _moved(dimension, name, value))
 
         forms.bound(
             widget, key, getattr(dimension, name), apply, label=name.capitalize(), **options
@@ -92,9 +92,24 @@ def _range(path: str, dimension: Range) -> None:
     low, high, scale = st.columns(3)
     for column, name in ((low, "low"), (high, "high")):
         with column:
-            part(st.number_input, name, format="%g", step=(dimension.high - dimension.low) / 10)
+            part(
+                st.number_input,
+                name,
+                format="%g",
+                step=(dimension.high - dimension.low) / 10,
+            )
     with scale:
         part(st.selectbox, "scale", options=["linear", "log"])
+
+
+def _moved(dimension: Range, name: str, value: Any) -> dict[str, Any]:
+    """An end that passes the other takes the whole range along."""
+    moved = {**dict(dimension), name: value}
+    if name != "scale" and moved["low"] >= moved["high"]:
+        old, other = getattr(dimension, name), "high" if name == "low" else "low"
+        is_log = dimension.scale == "log"
+        moved[other] = moved[other] * value / old if is_log else moved[other] + value - old
+    return moved
 
 
 def _choice(path: str, dimension: Choice) -> None:

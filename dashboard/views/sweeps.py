@@ -20,7 +20,11 @@ def view() -> bool:
         advice = "A sweep trains many versions of a network. Mark settings to search in Build."
         frame.empty("No sweeps yet", advice, "build", "Choose what to search")
         return False
-    sweep = sweeps.get(st.query_params.get("sweep", "")) or next(iter(sweeps.values()))
+    wanted = st.query_params.setdefault("sweep", next(iter(sweeps)))
+    if not (sweep := sweeps.get(wanted)):
+        text.problem(f'There is no sweep "{wanted}". It may have been deleted.')
+        st.button("Show the latest sweep", on_click=st.query_params.clear)
+        return False
     summary = sweep.summary()
     trials = {trial.id: trial for trial in summary.trials}
     chosen = trials.get(st.query_params.get("trial", "")) or summary.best
@@ -31,9 +35,11 @@ def view() -> bool:
         st.space("stretch")
         _trial_actions(sweep, chosen, chosen is summary.best)
         entries.manage(sweep, summary, "sweep")
-    text.heading(summary.name, f"{sweep.id} · {summary.progress_text}", summary.state)
+    text.heading(
+        summary.name, f"{sweep.id} · {sweep.source_name} · {summary.progress_text}", summary.state
+    )
     with st.container():
-        entries.status(summary)
+        entries.status(sweep, summary)
         for reason, count in summary.status.rejected.items():
             text.caption(f"Skipped {count} impossible sample{'s' * (count > 1)}. {reason}")
     if summary.trials:

@@ -59,17 +59,16 @@ def toolbar(can_train: bool) -> None:
 
 
 def _start_from() -> None:
+    """A new network and training, on the data that the user has chosen."""
     current, name = draft.current(), st.session_state["preset"]
-    if name == _BLANK:
-        blank = parse_experiment("model: {layers: [Flatten, Output]}")
-        current.replace(blank.model_copy(update={"data": current.experiment.data}))
-    else:
-        current.replace(presets()[name].experiment)
+    blank = parse_experiment("model: {layers: [Flatten, Output]}")
+    start = blank if name == _BLANK else presets()[name].experiment
+    current.replace(start.model_copy(update={"data": current.experiment.data or start.data}))
 
 
 def _upload() -> None:
     if file := st.session_state["upload"]:
-        content, name = file.getvalue(), Path(file.name).stem
+        content, name = file.getvalue(), file.name
         draft.current().edit(
             "upload", lambda _: anchored(parse_experiment(content, name), Path.cwd())
         )

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from dashboard import draft, forms
-from dashboard.views import search_editor
+from dashboard.views import search_editor, starting
+from lab.errors import Refusal
 from lab.experiment import Experiment, setting_at, with_values
 from lab.experiment.editing import without_lost_paths
 from lab.experiment.paths import settings_in
@@ -25,18 +26,21 @@ def training_form() -> None:
             optimizer.type,
             lambda type: current.edit(_OPTIMIZER, lambda e: _with_optimizer(e, type)),
             label="Optimiser",
-            options=Optimizer.types,
+            options=list(Optimizer.types),
             help=optimizer.__doc__,
         )
     with right:
-        path, names = "training.objective", task_named(experiment.task).objectives()
+        path, names = (
+            "training.objective",
+            task_named(experiment.task).objectives(_is_validated(experiment)),
+        )
         forms.bound(
             st.selectbox,
             path,
             training.objective or names[0],
             lambda name: current.set(path, None if name == names[0] else name),
             label="Objective",
-            options=names,
+            options=list(dict.fromkeys([*names, training.objective or names[0]])),
             help=setting_at(experiment, path).field.description,
         )
     others = [each for each in settings_in(training, "training") if each.show != "never"]
@@ -45,6 +49,13 @@ def training_form() -> None:
         settings.append(setting_at(experiment, "data.standardize"))
     forms.form(settings)
     search_editor.marks(settings, "training")
+
+
+def _is_validated(experiment: Experiment) -> bool:
+    try:
+        return starting.dataset(experiment).is_validated
+    except Refusal:
+        return True
 
 
 def _with_optimizer(experiment: Experiment, type: str) -> Experiment:

@@ -54,6 +54,12 @@ def _attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
         entry.stop()
     summary = entry.summary()
     _print(summary, as_json)
+    if summary.state is State.QUEUED:
+        logs = entry.workspace.private_folder()
+        complain(
+            f"{entry.id} is still queued: the workers were shut down, or crashed (see {logs})."
+        )
+        raise typer.Exit(1)
     if summary.state in (State.FAILED, State.INTERRUPTED):
         complain(f"{entry.id} {summary.state}: {summary.status.error or 'its process ended.'}")
         raise typer.Exit(1)

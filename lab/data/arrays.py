@@ -8,7 +8,7 @@ import numpy as np
 
 from lab import formatting
 from lab.data.examples import PART_NAMES, PARTS, Array, Examples, encode_labels, require_memory
-from lab.data.pictures import resize_arrays
+from lab.data.pictures import are_images, resize_arrays
 from lab.errors import Refusal
 
 
@@ -44,7 +44,8 @@ def read_npz(path: Path, image_size: tuple[int, int] | None) -> Examples:
     if image_size and image_size != x.shape[1:3]:
         x = resize_arrays(x, image_size)
     part_of = np.repeat(parts, [len(each) for each in xs]).astype(np.int8)
-    return Examples(x, y, part_of, labels, _classes(given, labels, arrays.get("class_names")))
+    classes = _classes(given, labels, arrays.get("class_names"))
+    return Examples(x, y, part_of, labels, classes, are_images(x))
 
 
 def _load(path: Path) -> dict[str, Array]:

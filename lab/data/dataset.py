@@ -21,6 +21,7 @@ class DataCard(BaseModel, frozen=True):
     """All that a network needs to know of its data. It is stored with the run."""
 
     input_shape: tuple[int, ...]
+    dtype: str
     are_images: bool
     labels: tuple[str, ...]
     classes: tuple[str, ...]
@@ -41,6 +42,10 @@ class Dataset:
         """What batches are gathered from."""
         return {"x": self.examples.x, "y": self.examples.y}
 
+    @property
+    def is_validated(self) -> bool:
+        return len(self.indices["validation"]) > 0
+
     def class_counts(self, part: str) -> Array:
         return np.bincount(self.examples.y[self.indices[part]], minlength=len(self.examples.labels))
 
@@ -54,6 +59,7 @@ class Dataset:
         mean, variance = self._moments() if self.data.standardize else (None, None)
         return DataCard(
             input_shape=examples.x.shape[1:],
+            dtype=str(examples.x.dtype),
             are_images=examples.are_images,
             labels=tuple(examples.labels),
             classes=tuple(examples.classes),

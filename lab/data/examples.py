@@ -36,17 +36,14 @@ class Skipped(TypedDict):
 
 @dataclass(frozen=True)
 class Examples:
-    x: Array  # uint8 for images, otherwise float32
+    x: Array  # uint8 or float32
     y: Array  # indices into `labels`
     part: Array  # indices into PARTS: where the source put each example
     labels: list[str]  # sorted, as the source spells them
     classes: list[str]  # what to call each label
+    are_images: bool
     skipped: list[Skipped] = field(default_factory=list)
     digest: str = ""  # of the content
-
-    @property
-    def are_images(self) -> bool:
-        return self.x.dtype == np.uint8 and self.x.ndim == 4 and self.x.shape[-1] in (1, 3)
 
 
 def encode_labels(given: Array) -> tuple[Array, list[str]]:

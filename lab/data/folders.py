@@ -8,7 +8,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -56,10 +56,9 @@ def read_images(
 ) -> Examples:
     with _opened(path) as (names, open_file):
         items, skipped = _arrange(names)
-        if not size or not channels:
-            usual_size, usual_channels = _survey(items, open_file)
-            size, channels = size or usual_size, channels or usual_channels
-        x = pictures.allocate(len(items), (*size, channels))
+        usual = _survey(items, open_file)
+        shape = (*(size or usual.size), channels or (3 if usual.in_colour else 1))
+        x = pictures.allocate(len(items), shape, usual.is_deep)
         failures: dict[int, str] = {}
 
         def decode_chunk(start: int) -> int:
@@ -83,7 +82,7 @@ def read_images(
         items = [item for index, item in enumerate(items) if index not in failures]
     y, labels = encode_labels(np.array([item.label for item in items]))
     parts = np.array([PARTS.index(item.part) for item in items], np.int8)
-    return Examples(x, y, parts, labels, labels, skipped)
+    return Examples(x, y, parts, labels, labels, are_images=True, skipped=skipped)
 
 
 def _is_litter(name: str) -> bool:
@@ -156,18 +155,18 @@ def _wrapping_depth(image_folders: list[list[str]]) -> int:
         depth += 1
 
 
-def _survey(items: list[Item], open_file: Opener) -> tuple[tuple[int, int], int]:
-    """The size and channels that suit these images, from their headers."""
-    sizes: Counter[tuple[int, int]] = Counter()
-    in_colour = False
+def _survey(items: list[Item], open_file: Opener) -> pictures.Format:
+    """The format that suits these images, from their headers."""
+    formats = []
     for item in items:
-        try:
-            with open_file(item.name) as file:
-                size, coloured = pictures.measure(file)
-        except _ERRORS:
-            continue  # decoding meets the same error, and reports it
-        sizes[size] += 1
-        in_colour |= coloured
+        # Decoding meets the same error, and reports it.
+        with suppress(*_ERRORS), open_file(item.name) as file:
+            formats.append(pictures.measure(file))
+    sizes = Counter(each.size for each in formats)
     height, width = max(sizes, key=sizes.__getitem__, default=(1, 1))
     scale = min(1, DEFAULT_LONGEST_SIDE / max(height, width))
-    return (max(1, round(height * scale)), max(1, round(width * scale))), 3 if in_colour else 1
+    return pictures.Format(
+        size=(max(1, round(height * scale)), max(1, round(width * scale))),
+        in_colour=any(each.in_colour for each in formats),
+        is_deep=any(each.is_deep for each in formats),
+    )

@@ -1,6 +1,6 @@
-"""Turning one picture, of any mode and orientation, into 8-bit pixels."""
+"""Turning one picture, of any mode and orientation, into pixels."""
 
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -19,27 +19,37 @@ DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, Image.Decompressi
 _SIDEWAYS = (5, 6, 7, 8)
 
 
-def measure(file: IO[bytes]) -> tuple[tuple[int, int], bool]:
-    """A picture's upright height and width, and whether it is in colour."""
+class Format(NamedTuple):
+    size: tuple[int, int]  # height and width, upright
+    in_colour: bool
+    is_deep: bool  # more than 8 bits
+
+
+def measure(file: IO[bytes]) -> Format:
     with Image.open(file, formats=FORMATS) as image:
         width, height = image.size
         if image.getexif().get(ExifTags.Base.Orientation) in _SIDEWAYS:
             width, height = height, width
-        return (height, width), Image.getmodebase(image.mode) != "L"
+        return Format((height, width), Image.getmodebase(image.mode) != "L", image.mode[0] == "I")
 
 
 def decode(file: IO[bytes], shape: tuple[int, ...]) -> Array:
-    """A picture as uint8 pixels of `shape`: upright, on white, and stretched to fit."""
+    """A picture as pixels from 0 to 255, of `shape`: upright, on white, and stretched to fit.
+
+    They are uint8, but float32 for 16 bits: cameras and scanners often fill only the lowest 10 or
+    12, which 8 would crush.
+    """
     height, width, channels = shape
     with Image.open(file, formats=FORMATS) as opened:
         # A JPEG decodes several times faster at a fraction of its size.
         opened.draft(None, (2 * max(height, width),) * 2)
         image = ImageOps.exif_transpose(opened)
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image).clip(0, 65535) >> 8).astype(np.uint8))
-    elif image.mode == "F":
+    if image.mode[0] == "I":
+        grey = _fit(image.convert("F"), (height, width, 1)) / 257
+        return np.repeat(grey, channels, axis=-1)
+    if image.mode == "F":
         raise ValueError("its pixels are floating-point, with no fixed range")
-    elif image.has_transparency_data:
+    if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return _fit(image.convert("RGB" if channels == 3 else "L"), shape)
@@ -52,7 +62,7 @@ def why_unreadable(error: Exception) -> str:
 
 
 def resize_arrays(x: Array, size: tuple[int, int]) -> Array:
-    if x.dtype != np.uint8 or x.ndim != 4 or x.shape[-1] not in (1, 3):
+    if not are_images(x):
         raise Refusal(
             f"image_size resizes uint8 images, but its examples are {x.dtype} arrays of "
             f"{formatting.shape(x.shape[1:])}. Leave image_size out."
@@ -63,9 +73,14 @@ def resize_arrays(x: Array, size: tuple[int, int]) -> Array:
     return resized
 
 
-def allocate(count: int, shape: tuple[int, ...]) -> Array:
-    require_memory((count, *shape), 1, "Choose a smaller image_size.")
-    return np.empty((count, *shape), np.uint8)
+def allocate(count: int, shape: tuple[int, ...], is_deep: bool = False) -> Array:
+    dtype = np.dtype(np.float32 if is_deep else np.uint8)
+    require_memory((count, *shape), dtype.itemsize, "Choose a smaller image_size.")
+    return np.empty((count, *shape), dtype)
+
+
+def are_images(x: Array) -> bool:
+    return x.dtype == np.uint8 and x.ndim == 4 and x.shape[-1] in (1, 3)
 
 
 def to_image(pixels: Array) -> Image.Image:

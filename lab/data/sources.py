@@ -44,6 +44,7 @@ def read_source(
         prefix = _hash(repr((_CACHE_FORMAT, str(path), image_size, channels)))
         entry = cache / f"{prefix}-{_stamp(path)}"
         if not entry.is_dir():
+            cache.mkdir(mode=0o700, parents=True, exist_ok=True)  # copies of private data
             with FileLock(cache / f"{prefix}.lock"):
                 if not entry.is_dir():
                     examples = _read(path, image_size, channels, progress or (lambda *_: None))

@@ -20,7 +20,7 @@ def decode_example(file: IO[bytes], name: str, card: DataCard) -> Array:
     try:
         if name.lower().endswith(".npy"):
             x = np.lib.format.read_array(file, allow_pickle=False)
-            return _fitted(as_inputs(x[None], "it"), card)[0, ...]
+            return _fitted(as_inputs(x[None], "it"), card, are_pixels=x.dtype == np.uint8)[0, ...]
         if not card.are_images:
             raise Refusal("this run reads arrays, so give an .npy file.")
         return pictures.decode(file, card.input_shape)
@@ -34,7 +34,7 @@ def read_labelled(source: str, card: DataCard, cache: Path) -> Examples:
     height, width, channels = card.input_shape if card.are_images else (0, 0, None)
     examples = read_source(source, cache, (height, width) if channels else None, channels)
     try:
-        x = _fitted(examples.x, card)
+        x = _fitted(examples.x, card, examples.are_images)
         numbers = np.array([_number(name, card) for name in examples.classes], np.int32)
     except Refusal as refusal:
         raise Refusal(f"{source}: {refusal}") from None
@@ -48,11 +48,21 @@ def _number(name: str, card: DataCard) -> int:
     raise Refusal(f'class "{name}" is not one that the run learned: {", ".join(card.classes)}.')
 
 
-def _fitted(x: Array, card: DataCard) -> Array:
+def _fitted(x: Array, card: DataCard, are_pixels: bool) -> Array:
     """Axes of size 1 may differ, as they do between a grey image and its matrix."""
     if [n for n in x.shape[1:] if n > 1] != [n for n in card.input_shape if n > 1]:
         raise Refusal(
             f"an example is {formatting.shape(x.shape[1:])}, but the run takes "
             f"{formatting.shape(card.input_shape)}."
+        )
+    if card.are_images and not are_pixels and (x.min() < 0 or not 1 < x.max() <= 255):
+        raise Refusal(
+            f"the run takes pixels from 0 to 255, but these run from {x.min():.3g} to "
+            f"{x.max():.3g}. Give them unscaled, as uint8."
+        )
+    if are_pixels and not card.are_images and card.dtype != "uint8":
+        raise Refusal(
+            "these are raw pixels, but the run learned from other numbers. Scale them as its "
+            "data was, and save them as floats."
         )
     return x.reshape(len(x), *card.input_shape)

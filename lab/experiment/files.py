@@ -1,6 +1,7 @@
 """The experiment file."""
 
 import io
+import json
 from pathlib import Path
 from typing import Any
 
@@ -33,20 +34,28 @@ def read_yaml(content: bytes | str) -> Any:
     return document
 
 
-def parse_experiment(content: bytes | str, name: str = "experiment") -> Experiment:
-    """Read YAML or JSON. `name` is used if the file gives none."""
+def _read_json(content: bytes | str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"it is not valid JSON: {error}.") from None
+
+
+def parse_experiment(content: bytes | str, file_name: str = "experiment.yaml") -> Experiment:
+    """Read YAML or JSON. An experiment with no name takes its file's."""
     if len(content) > MAX_BYTES:
         raise Refusal(f"it is over {MAX_BYTES // 1000} kB, too large for an experiment file.")
-    document = read_yaml(content)
+    file = Path(file_name)
+    document = _read_json(content) if file.suffix.lower() == ".json" else read_yaml(content)
     if not isinstance(document, dict):
         raise Refusal("it must hold keys and values, such as model: and data:.")
-    return validate({"name": name, **document})
+    return validate({"name": file.stem[:200], **document})
 
 
 def read_experiment(path: Path) -> Experiment:
     try:
         with path.open("rb") as file:
-            return parse_experiment(file.read(MAX_BYTES + 1), path.stem)
+            return parse_experiment(file.read(MAX_BYTES + 1), path.name)
     except OSError as error:
         raise Refusal(f"cannot read {path}: {error.strerror}.") from None
     except Refusal as refusal:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Mapping
 from itertools import count
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -40,7 +41,8 @@ class Split(Settings):
 
 
 def _square(given: Any) -> Any:
-    return (given, given) if isinstance(given, int) else given
+    sizes = [given] if isinstance(given, int) else given
+    return [*sizes] * 2 if isinstance(sizes, list) and len(sizes) == 1 else sizes
 
 
 class Data(Settings):
@@ -56,6 +58,10 @@ class Data(Settings):
         bool, about("Give each input channel mean 0 and deviation 1, by the training split.")
     ] = True
     split: Annotated[Split, about("Parts that the data brings are kept as they are.")] = Split()
+
+    @property
+    def name(self) -> str:
+        return PurePath(self.source).name
 
 
 def free_name(layer_type: str, taken: Container[str]) -> str:

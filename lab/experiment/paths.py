@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 from lab.errors import Refusal, unknown
 from lab.experiment.parts import Experiment
 from lab.experiment.validation import validate
-from lab.settings import Settings, hints
+from lab.settings import Settings, Variant, hints
 
 
 class Setting(NamedTuple):
@@ -41,6 +41,9 @@ def setting_at(experiment: Experiment, path: str) -> Setting:
             field = type(value).model_fields.get(step, field)
         else:
             raise Refusal(f'{path}: there is no "{step}" inside {value!r}.')
+        if step == "type" and isinstance(value, Variant):
+            whole = path.removesuffix(".type")
+            raise Refusal(f"{path}: a type cannot change alone. Give values for {whole} itself.")
         if step not in children:
             raise Refusal(f"{path}: {unknown(kind, step, children)}")
         value = children[step]
@@ -49,14 +52,14 @@ def setting_at(experiment: Experiment, path: str) -> Setting:
 
 def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
     """A validated copy with the settings at these paths changed."""
-    document = experiment.model_dump()
+    document = experiment.model_dump(mode="json")
     for path, value in values.items():
         setting_at(experiment, path)
         *parents, last = path.split(".")
         group = document
         for step in parents:
             group = group[_key(group, step)]
-        group[last] = value
+        group[_key(group, last)] = value
     return validate(document)
 
 

@@ -20,6 +20,8 @@ _REQUIREMENTS = {
     "float_parsing": "must be a number",
     "float_type": "must be a number",
     "bool_parsing": "must be true or false",
+    "string_too_short": "must not be empty",
+    "string_too_long": "is too long",
     "too_short": "has too few items",
     "too_long": "has too many items",
 }

@@ -11,10 +11,10 @@ from lab.jobs.pool import Pool
 from lab.jobs.queue import Queue, recipe_in
 from lab.jobs.service import Service
 from lab.jobs.sweeping import Sweeping
-from lab.jobs.worker import Job, Worker
-from lab.plan import Plan, choose_plan
+from lab.jobs.worker import Job, Seat, Worker
+from lab.plan import choose_plan
 from lab.recipe import Recipe
-from lab.store import Entry, Recorder, State, Sweep
+from lab.store import Entry, Recorder, Run, State, Sweep
 
 _POLL_SECONDS = 0.04
 
@@ -23,7 +23,7 @@ class Dispatcher:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.queue = Queue(service.workspace, service.backend)
-        self.pool = Pool()
+        self.pool = Pool.for_this_machine()
         self.waiting: dict[str, Job] = {}
         self.sweeps: dict[str, Sweeping] = {}
 
@@ -42,8 +42,10 @@ class Dispatcher:
                 worker.retire()
 
     def _admit(self) -> None:
+        """A run stays in the queue until it has started, so a crash here cannot lose it."""
+        at_work = {worker.job.run.id for worker in self.pool.workers if worker.job}
         for id in self.queue.ids():
-            if id in self.waiting:
+            if id in self.waiting or id in at_work:
                 continue
             with suppress(Refusal):  # deleted while it waited
                 entry = self.service.workspace.find(id)
@@ -54,35 +56,33 @@ class Dispatcher:
                         self.sweeps[id] = Sweeping(entry)
                     else:
                         recipe = recipe_in(entry.workspace, entry.experiment)
-                        self.waiting[id] = Job(entry, self._plan(recipe, self.pool.cores))
+                        self.waiting[id] = self._job(entry, recipe, self.pool.cores)
             if id not in self.waiting:
                 self.queue.remove(id)
 
-    def _plan(self, recipe: Recipe, cores: int) -> Plan:
-        return choose_plan(recipe, self.service.backend, bool(self.pool.gpus), cores)
+    def _job(self, run: Run, recipe: Recipe, cores: int) -> Job:
+        plan = choose_plan(recipe, self.service.backend, bool(self.pool.gpus), cores)
+        return Job(run, plan, sum(recipe.memory.values()))
 
     def _start_runs(self) -> None:
         """In the order submitted: a run that needs every core is not overtaken."""
         for id, job in list(self.waiting.items()):
             if job.run.is_active:
-                if not (seat := self.pool.free_seat(job.plan.threads)):
+                if not (seat := self.pool.free_seat(job.plan.threads, job.memory)):
                     return
                 self.pool.start(seat, job)
             del self.waiting[id]
-            self.queue.remove(id)
 
     def _advance_sweeps(self) -> None:
         """Trials take the seats that runs leave, so a long sweep never holds a run up."""
         for id, sweeping in list(self.sweeps.items()):
             with self._failing(sweeping.sweep):
                 cores = self.pool.cores // min(self.pool.size, sweeping.search.trials) or 1
-                while not self.waiting and self.pool.free_seat(cores):
+                while not self.waiting and (seat := self.pool.free_seat(cores, sweeping.memory)):
                     if not (trial := sweeping.next_trial()):
                         break
-                    plan = self._plan(trial[1], cores)
-                    seat = self.pool.free_seat(plan.threads)
-                    assert seat is not None
-                    self.pool.start(seat, Job(trial[0], plan, sweeping.search.prune))
+                    job = self._job(*trial, cores)._replace(prunable=sweeping.search.prune)
+                    self.pool.start(seat if seat.gpu else Seat(job.plan.threads, None), job)
                 if sweeping.is_over:
                     self.sweeps.pop(id).finish()
 

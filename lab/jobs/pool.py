@@ -1,6 +1,7 @@
 """The workers, and the cores, memory and GPUs that they share."""
 
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 
 import psutil
 
@@ -8,29 +9,43 @@ from lab.jobs.processes import has_gpu_driver, worker_context
 from lab.jobs.worker import Job, Seat, Worker, usable_gpus
 from lab.plan import core_count
 
-_BYTES_PER_WORKER = 1_500_000_000
+_BYTES_PER_WORKER = 1_000_000_000  # Keras and its backend
 
 
+def find_gpus() -> list[str]:
+    if not has_gpu_driver():
+        return []
+    with ProcessPoolExecutor(1, worker_context()) as probe:
+        found = probe.submit(usable_gpus)
+        return [] if found.exception() else found.result()
+
+
+@dataclass
 class Pool:
-    def __init__(self) -> None:
-        self.cores = core_count()
-        self.workers = [Worker()]
-        self.gpus: list[str] = []
-        if has_gpu_driver():
-            with ProcessPoolExecutor(1, worker_context()) as probe:
-                found = probe.submit(usable_gpus)
-                self.gpus = [] if found.exception() else found.result()
-        by_memory = max(1, psutil.virtual_memory().total // _BYTES_PER_WORKER - 1)
-        self.size = min(len(self.gpus) or self.cores, by_memory)
+    workers: list[Worker]
+    cores: int
+    gpus: list[str]
+    memory: int
+
+    @classmethod
+    def for_this_machine(cls) -> "Pool":
+        return cls([Worker()], core_count(), find_gpus(), psutil.virtual_memory().total)
+
+    @property
+    def size(self) -> int:
+        return len(self.gpus) or self.cores
 
     @property
     def busy(self) -> list[Worker]:
         return [worker for worker in self.workers if worker.job]
 
-    def free_seat(self, threads: int) -> Seat | None:
-        """Room for a job with so many threads: a GPU to itself, or else enough idle cores."""
+    def free_seat(self, threads: int, memory: int) -> Seat | None:
+        """Room for a job: its memory, and a GPU to itself or else enough idle cores."""
         taken = [worker.seat for worker in self.busy if worker.seat]
-        if len(taken) >= self.size:
+        sizes = [memory, *(worker.job.memory for worker in self.workers if worker.job)]
+        # Twice, as a job's own figure is a lower bound.
+        is_crowded = taken and sum(2 * size + _BYTES_PER_WORKER for size in sizes) > self.memory
+        if is_crowded or len(taken) >= self.size:
             return None
         if self.gpus:
             in_use = {seat.gpu for seat in taken}

@@ -11,7 +11,7 @@ from lab.experiment import Experiment
 from lab.jobs.service import Service
 from lab.plan import BACKENDS, chosen_backend
 from lab.recipe import Recipe, dataset_of, prepare
-from lab.store import Run, RunSummary, Sweep, SweepSummary, Workspace
+from lab.store import Entry, Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.workspace import number_in
 from lab.sweeps.space import checked_search
 
@@ -79,11 +79,21 @@ def warm_up(workspace: Workspace) -> None:
     Queue(workspace, chosen_backend()).dispatcher.wake()
 
 
+def _unserved(workspace: Workspace) -> list[Queue]:
+    queues = (Queue(workspace, backend) for backend in BACKENDS)
+    return [queue for queue in queues if queue.ids() and not queue.dispatcher.process()]
+
+
+def is_stranded(entry: Entry) -> bool:
+    """Whether it waits for a dispatcher that was shut down, or has crashed."""
+    queues = _unserved(entry.workspace)
+    return any(entry.id in queue.ids() for queue in queues) and entry.status.state is State.QUEUED
+
+
 def carry_on(workspace: Workspace) -> None:
-    """Restart the work on anything left queued by a shutdown or a crash."""
-    for backend in BACKENDS:
-        if (queue := Queue(workspace, backend)).ids():
-            queue.dispatcher.wake()
+    """Restart the work on anything that is stranded."""
+    for queue in _unserved(workspace):
+        queue.dispatcher.wake()
 
 
 @overload
@@ -91,11 +101,11 @@ def follow(entry: Run) -> Iterator[RunSummary]: ...
 @overload
 def follow(entry: Sweep) -> Iterator[SweepSummary]: ...
 def follow(entry: Run | Sweep) -> Iterator[RunSummary | SweepSummary]:
-    """Summaries a few times a second. The last is final."""
+    """Summaries a few times a second. The last is final, unless the entry is stranded."""
     while True:
         started = time.perf_counter()
         yield (summary := entry.summary())
-        if not summary.state.is_active:
+        if not summary.state.is_active or is_stranded(entry):
             return
         # Watching a large sweep must not take a core from it.
         pause = max(0.25, 50 * (time.perf_counter() - started))

@@ -77,16 +77,21 @@ class Service:
     def should_exit(self, last_busy: float, has_work: Callable[[], bool]) -> bool:
         """For the service itself to ask. After a yes, the next `wake` starts a new process."""
 
-        def is_idle() -> bool:
-            return time.time() - max(last_busy, self.file("pid").stat().st_mtime) > IDLE_SECONDS
+        def verdict() -> str:
+            try:
+                noted, woken = self.file("pid").read_text(), self.file("pid").stat().st_mtime
+            except FileNotFoundError:
+                return "replaced"
+            # On Windows, a virtual environment's launcher is the process that was started.
+            if noted not in (str(os.getpid()), str(os.getppid())):
+                return "replaced"
+            return "idle" if time.time() - max(last_busy, woken) > IDLE_SECONDS else "needed"
 
-        try:
-            if not is_idle():
-                return False
-            with FileLock(self.file("lock")):
-                if has_work() or not is_idle():
-                    return False
+        if verdict() == "needed":
+            return False
+        if not self.file("log").exists():  # the workspace was deleted
+            return True
+        with FileLock(self.file("lock")):
+            if verdict() == "idle" and not has_work():
                 self.file("pid").unlink()
-        except FileNotFoundError:  # the workspace is gone, or the starter has yet to note the id
-            return not self.file("log").exists()
-        return True
+            return verdict() == "replaced"

@@ -3,8 +3,10 @@
 from contextlib import ExitStack
 from functools import partial
 
+from lab.data import Dataset
+from lab.errors import Refusal
 from lab.jobs.queue import recipe_in
-from lab.recipe import Recipe
+from lab.recipe import Recipe, dataset_of
 from lab.store import Recorder, Run, State, Sweep
 from lab.store.workspace import number_in
 from lab.sweeps.searcher import Searcher
@@ -15,14 +17,25 @@ class Sweeping:
         self.sweep = sweep
         self._searcher = Searcher(sweep.experiment, partial(recipe_in, sweep.workspace))
         self.search = self._searcher.search
+        self._experiment = sweep.experiment
+        self._digest = self._dataset().examples.digest
         self._held = ExitStack()
         self._recorder = self._held.enter_context(Recorder(sweep))
+        self.memory = 0  # of the largest trial so far
         self._running = 0
         self._exhausted = False
+
+    def _dataset(self) -> Dataset:
+        return dataset_of(self._experiment, self.sweep.workspace.cache)
 
     def next_trial(self) -> tuple[Run, Recipe] | None:
         if self._exhausted or self.sweep.stop_requested:
             return None
+        if (dataset := self._dataset()).examples.digest != self._digest:
+            raise Refusal(
+                f"{dataset.data.source} changed during the sweep, so further trials could not be "
+                "compared. Those so far are kept."
+            )
         sample = self._searcher.ask()
         if self._searcher.rejected:
             self._recorder.update(rejected=dict(self._searcher.rejected.most_common(20)))
@@ -32,6 +45,7 @@ class Sweeping:
         trial, experiment = self.sweep.trial(sample.number), sample.recipe.experiment
         trial.create(experiment, sample.recipe.objective, experiment.training.epochs, sample.values)
         self._running += 1
+        self.memory = max(self.memory, sum(sample.recipe.memory.values()))
         return trial, sample.recipe
 
     def should_prune(self, trial: Run, epoch: int, merit: float) -> bool:

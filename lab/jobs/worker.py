@@ -14,6 +14,7 @@ from lab.store import Run
 class Job(NamedTuple):
     run: Run
     plan: Plan
+    memory: int  # bytes
     prunable: bool = False
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from math import prod
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 from pydantic import field_validator
@@ -95,7 +96,9 @@ class Layer(Variant):
 
     def require_rank(self, shape: Shape, rank: int, fix: str = "") -> None:
         if len(shape) != rank:
-            fix = fix or "Add a Reshape before it."
+            # An image's rows as steps, or one more axis: a matrix as a grey image, say.
+            target = [shape[0], prod(shape[1:])] if rank < len(shape) else [*shape, 1]
+            fix = fix or f"Add a Reshape{f' to {target}' * (len(target) == rank)} before it."
             raise Misfit(f"needs {_INPUT_KINDS[rank]}, but gets {formatting.shape(shape)}. {fix}")
 
     # With Keras

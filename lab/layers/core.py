@@ -68,7 +68,7 @@ class Output(Affine):
 
     family = "output"
 
-    units: Annotated[int | None, about("Needed only without data.", ge=1, show="never")] = None
+    units: Annotated[int | None, about("Needed only without data.", ge=1, show="rare")] = None
     activation: Annotated[str | None, about("The task decides it.", show="never")] = None
 
     def summary(self) -> str:

@@ -1,5 +1,6 @@
 """Settings that several layer types share."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
@@ -45,14 +46,12 @@ def _penalty(given: Any) -> Any:
     """Keras also takes None, and a regulariser's name for a strength of 0.01."""
     if not isinstance(given, str):
         return {} if given is None else given
-    if given.lower() not in ("l1", "l2"):
-        raise unknown("regulariser", given, ["l1", "l2"])
-    return {given.lower(): 0.01}
+    if given.lower() not in ("l1", "l2", "l1_l2", "l1l2"):
+        raise unknown("regulariser", given, ["l1", "l2", "l1_l2"])
+    return {norm: 0.01 for norm in ("l1", "l2") if norm in given.lower()}
 
 
 def _sizes(given: Any) -> Any:
-    if given is None:
-        return None
     sizes = given if isinstance(given, list | tuple) else [given]
     if not sizes or not all(type(size) is int and size > 0 for size in sizes):
         raise Refusal(f"must be a positive whole number, or one per axis; got {given!r}.")
@@ -60,10 +59,16 @@ def _sizes(given: Any) -> Any:
 
 
 def _activation(given: Any) -> Any:
-    return "linear" if given is None else given
+    return "linear" if given is None else "silu" if given == "swish" else given
+
+
+def _initializer(given: Any) -> Any:
+    """Keras also takes the class's name, as in HeNormal."""
+    return re.sub("(?<=[a-z])(?=[A-Z])", "_", given).lower() if isinstance(given, str) else given
 
 
 Sizes = Annotated[int | tuple[int, ...], BeforeValidator(_sizes)]
+Initializer = Annotated[InitializerName, BeforeValidator(_initializer)]
 Regularizer = Annotated[Penalty, BeforeValidator(_penalty)]
 
 Units = Annotated[
@@ -79,12 +84,12 @@ Padding = Annotated[
 ]
 UseBias = Annotated[bool, about("Learn an offset for each output.", show="rare")]
 KernelInitializer = Annotated[
-    InitializerName,
+    Initializer,
     about(
         "How the weights start. He suits ReLU; Glorot suits tanh.",
         search={"values": ["glorot_uniform", "he_normal", "lecun_normal"]},
     ),
 ]
-BiasInitializer = Annotated[InitializerName, about("How the biases start.", show="rare")]
+BiasInitializer = Annotated[Initializer, about("How the biases start.", show="rare")]
 KernelRegularizer = Annotated[Regularizer, about("A penalty on the weights.")]
 BiasRegularizer = Annotated[Regularizer, about("A penalty on the biases.", show="rare")]

@@ -1,6 +1,5 @@
 """Recurrent layers, one-way or bidirectional."""
 
-from math import prod
 from typing import Annotated, Any, ClassVar
 
 from lab.layers import fields
@@ -10,10 +9,7 @@ from lab.layers.fields import Penalty
 from lab.settings import Tensor, about
 
 _RATES = {"low": 0, "high": 0.5}
-_FIXES = {
-    1: "Turn on return_sequences in the recurrent layer before it, or add a Reshape.",
-    3: "To read an image row by row, add a Reshape to [{rows}, {width}] before it.",
-}
+_NO_STEPS = "Turn on return_sequences in the recurrent layer before it, or add a Reshape."
 GateActivation = Annotated[fields.ActivationName, about("The gates' non-linearity.", show="rare")]
 
 
@@ -36,7 +32,7 @@ class Recurrent(Affine):
         float, about("The share of the state dropped.", ge=0, lt=1, show="rare", search=_RATES)
     ] = 0.0
     recurrent_initializer: Annotated[
-        fields.InitializerName, about("How the weights on the state start.", show="rare")
+        fields.Initializer, about("How the weights on the state start.", show="rare")
     ] = "orthogonal"
     recurrent_regularizer: Annotated[
         fields.Regularizer, about("A penalty on the weights on the state.", show="rare")
@@ -50,8 +46,7 @@ class Recurrent(Affine):
         return f"{self.units} units" + ", both ways" * self.bidirectional
 
     def output_shape(self, shape: Shape) -> Shape:
-        fix = _FIXES.get(len(shape), "").format(rows=shape[0], width=prod(shape[1:]))
-        self.require_rank(shape, 2, fix)
+        self.require_rank(shape, 2, _NO_STEPS if len(shape) == 1 else "")
         width = self.units * self.directions
         return (shape[0], width) if self.return_sequences else (width,)
 

@@ -167,20 +167,30 @@ class Entry:
         try:
             return self.header, self.status
         except (OSError, ValueError, LookupError, TypeError) as error:
-            cause = (
-                error if isinstance(error, Refusal) else f"the files in {self.folder} are damaged."
-            )
+            state, cause = State.FAILED, f"the files in {self.folder} are damaged."
+            if not self.exists:
+                state, cause = State.STOPPED, "it was deleted."
+            elif isinstance(error, Refusal):
+                cause = str(error)
             header = Header(
                 name=self.id,
                 created=datetime.fromtimestamp(0, UTC),
                 objective=Objective(name="loss", direction="min"),
                 planned=1,
             )
-            return header, Status(state=State.FAILED, error=str(cause))
+            return header, Status(state=state, error=cause)
 
     @property
     def name(self) -> str:
         return self._read()[0].name
+
+    @property
+    def source_name(self) -> str:
+        try:
+            data = self.experiment.data
+        except (OSError, ValueError, LookupError):  # damaged: its summary says so
+            return ""
+        return data.name if data else ""
 
     @property
     def is_active(self) -> bool:

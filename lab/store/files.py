@@ -46,10 +46,13 @@ def append_record(path: Path, record: Mapping[str, float]) -> None:
         file.write(json.dumps(finite) + "\n")
 
 
-def read_records(path: Path) -> list[Record]:
-    """The whole lines of a journal. A torn last line is left out."""
+def read_records(path: Path, last_bytes: int | None = None) -> list[Record]:
+    """The whole lines of a journal, or of its end. A torn last line is left out."""
     try:
-        lines = path.read_bytes().split(b"\n")[:-1]
+        with path.open("rb") as file:
+            if last_bytes and file.seek(max(0, path.stat().st_size - last_bytes)):
+                file.readline()
+            lines = file.read().split(b"\n")[:-1]
     except FileNotFoundError:
         return []
     records: list[Record] = json.loads(b"[" + b",".join(lines) + b"]")

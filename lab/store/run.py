@@ -14,10 +14,10 @@ from lab.data import DataCard, Dataset
 from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.recipe import calculate, dataset_of
-from lab.store.entry import Entry, State, Summary
+from lab.store.entry import Entry, State, Status, Summary
 from lab.store.files import Record, read_records
 
-_POINTS_FOR_PACE = 40
+_BYTES_FOR_PACE = 6000  # about ten seconds of points
 
 
 @dataclass(frozen=True)
@@ -93,9 +93,19 @@ class Run(Entry):
     def stop_requested(self) -> bool:
         return super().stop_requested or bool(self.sweep and (self.folder.parent / "stop").exists())
 
+    @property
+    def status(self) -> Status:
+        status = super().status
+        if status.state is State.QUEUED and self.sweep and not self._sweep_is_active():
+            return Status(state=State.INTERRUPTED)  # nothing will ever start it
+        return status
+
+    def _sweep_is_active(self) -> bool:
+        return self.sweep is not None and self.workspace.find(self.sweep).is_active
+
     def summary(self) -> RunSummary:
         header, status = self._read()
-        points = self.points()[-_POINTS_FOR_PACE:] if status.state is State.RUNNING else []
+        points = self.points(_BYTES_FOR_PACE) if status.state is State.RUNNING else []
         try:
             history = read_records(self.folder / "history.jsonl")
         except ValueError:
@@ -107,9 +117,9 @@ class Run(Entry):
     def has_model(self) -> bool:
         return (self.folder / "history.jsonl").exists()
 
-    def points(self) -> list[Record]:
+    def points(self, last_bytes: int | None = None) -> list[Record]:
         """Training scores every few steps."""
-        return read_records(self.folder / "steps.jsonl")
+        return read_records(self.folder / "steps.jsonl", last_bytes)
 
     @property
     def card(self) -> DataCard:
@@ -127,7 +137,7 @@ class Run(Entry):
         if dataset.examples.digest != self.card.digest:
             raise Refusal(
                 f"{dataset.data.source} has changed since {self.id} was trained, so its split "
-                "cannot be made again. Restore the data, or train anew."
+                "cannot be made again. Restore the data, or give examples of your own."
             )
         return dataset
 
@@ -151,7 +161,7 @@ class Run(Entry):
         )
 
     def delete(self) -> None:
-        if self.sweep and self.workspace.find(self.sweep).is_active:
+        if self._sweep_is_active():
             raise Refusal(
                 f"{self.id} is a trial of a sweep that is still running. Stop that first."
             )

@@ -31,9 +31,9 @@ class Workspace:
         """Decoded data. It can be deleted at any time."""
         return self.root / ".cache"
 
-    def private_folder(self) -> Path:
-        """For the queue and for keys, which only the owner may read."""
-        folder = self.root / ".private"
+    def private_folder(self, name: str = ".private") -> Path:
+        """A folder that only the owner may read. The default holds the queue and keys."""
+        folder = self.root / name
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
 
@@ -85,7 +85,7 @@ class Workspace:
         digest = hashlib.sha256()
         for name, content in sorted(files.items()):
             digest.update(f"{name!r}{len(content)}".encode() + content)
-        folder = self.root / ".uploads" / digest.hexdigest()[:12]
+        folder = self.private_folder(".uploads") / digest.hexdigest()[:12]
         for name, content in files.items():
             target = folder.joinpath(*PurePosixPath(name).parts).resolve()
             if folder.resolve() not in target.parents:

@@ -62,6 +62,7 @@ def page(browser, server):
         lambda r: r.url.startswith((server.root, "blob:", "data:")) or faults.append(r.url),
     )
     page.goto(server.url)
+    expect(page.get_by_text("Recent work")).to_be_visible()
     yield page
     expect(page.get_by_test_id("stException")).to_have_count(0)
     context.close()

@@ -138,13 +138,26 @@ def test_data_from_a_path_and_from_uploads(page, squares, tmp_path):
 
     press(page, "Upload", "radio")
     archive = shutil.make_archive(tmp_path / "pictures", "zip", tmp_path / "pictures")
-    page.locator(".st-key-file input[type=file]").set_input_files(archive)
+    page.locator(".st-key-file-0 input[type=file]").set_input_files(archive)
     expect(page.locator(".ll-rows > span")).to_have_text(["<b>top", "_middle_", "bottom"])
     expect(page.get_by_text("1 file was skipped")).to_be_visible()
-    page.locator(".st-key-folder input[type=file]").set_input_files(tmp_path / "pictures")
-    expect(page.locator(".ll-heading h3")).to_have_text("Uploaded folder")
+    shutil.copytree(tmp_path / "pictures/bottom", tmp_path / "earlier/only")
+    for turn, name in enumerate(["earlier", "pictures"], 1):
+        page.locator(f".st-key-folder-{turn} input[type=file]").set_input_files(tmp_path / name)
+        expect(page.locator(".ll-heading h3")).to_have_text(name)
+        settle(page)
+    type_in(page, "Image size", 16)
+    expect(figures.last).to_have_text("16×16×1")
     type_in(page, "Image size", "6 x 4")
     expect(figures).to_have_text(["39", "12", "9", "3", "6×4×1"])
+
+    go(page, "Build")
+    menu(page, "Start from", "mlp")
+    expect(row(page, "input")).to_contain_text("pictures")
+    expect(row(page, "output_1")).to_contain_text("3 units")
+    page.reload()
+    press(page, "Undo")
+    expect(row(page, "conv_1")).to_be_visible()
 
 
 def test_building_a_network(page, tmp_path):
@@ -240,8 +253,7 @@ def test_sweeping_and_opening_the_winner(page, terminal):
 def test_training_carries_on_without_the_tab_or_the_server(browser, terminal, serving):
     with serving([*terminal.command, "ui", "--port", "0", "--no-browser"]) as server:
         page = browser.new_page()
-        page.goto(server.url)
-        go(page, "Build")
+        page.goto(server.url.replace("/?", "/build?"))
         menu(page, "Start from", "row-lstm")
         press(page, "Train")
         expect_state(page, "running")
