@@ -22,13 +22,12 @@ def show(pages: list[Any]) -> None:
     st.set_page_config(f"{page.title} · LayerLab")
     st.logo(logo)
     st.html(_ASSETS / "style.css")
-    unseen = st.container(key="unseen")
+    with st.container(key="unseen"):
+        draft.keep()
+        components.preload_charts()
     if draft.is_restored():
         with showing_refusals():
             page.run()
-    with unseen:
-        draft.keep()
-        components.preload_charts()
 
 
 @contextmanager

@@ -40,7 +40,8 @@ def _component(name: str) -> Any:
 
 def _mount(name: str, key: str, data: Any, on_event: Callable[[Event], None] | None) -> None:
     def forward() -> None:
-        if on_event and (event := st.session_state[key].event):
+        # An event can arrive after a change of page has dropped its component's state.
+        if on_event and (event := st.session_state.get(key, {}).get("event")):
             on_event(event)
 
     _component(name)(key=key, data=data, on_event_change=forward)

@@ -2,6 +2,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+import threading
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -24,6 +26,7 @@ def serving(terminal):
                 re.search(r"(http://\S+:(\d+))/\?token=(\S+)", line) for line in process.stdout
             )
             url, root, port, token = next(filter(None, printed)).group(0, 1, 2, 3)
+            threading.Thread(target=sys.stderr.writelines, args=(process.stdout,)).start()
             yield SimpleNamespace(url=url, root=root, port=int(port), token=token, process=process)
         finally:
             process.terminate()
