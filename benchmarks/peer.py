@@ -31,7 +31,7 @@ def build(values, **options):
             layer.pop("bidirectional", False),
         )
         model.add(keras.layers.Bidirectional(kind(**layer)) if both_ways else kind(**layer))
-    model.add(keras.layers.Dense(int(data["y_train"].max()) + 1, activation="softmax"))
+    model.add(keras.layers.Dense(int(data["y_train"].max()) + 1, "softmax", name="head"))
     optimizer = keras.optimizers.Adam(values.get("training.optimizer.learning_rate", 1e-3))
     model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"], **options)
     return model

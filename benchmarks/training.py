@@ -6,7 +6,7 @@ from benchmarks.bench import header, network, row, spread
 
 GROUPS = {
     "the six": ["dense", "lenet", "batch-norm-cnn", "cnn-1d", "lstm", "gru"],
-    "three not used in tuning": ["wide-dense", "plain-cnn", "stacked-rnn"],
+    "three others": ["wide-dense", "plain-cnn", "stacked-rnn"],
 }
 
 

@@ -11,8 +11,9 @@ from lab.errors import Refusal, unknown
 from lab.recipe import Recipe
 
 BACKENDS = ("tensorflow", "jax")
-# Below this much work in a step, handing it to another thread costs more than it saves.
-_MACS_PER_THREAD = 60_000_000
+# The work in a step that pays for one more thread. With less, handing it over costs more than it
+# saves. Convolutions divide among threads better than a recurrent layer's small products do.
+_MACS_PER_THREAD, _SLIDING_MACS_PER_THREAD = 120_000_000, 60_000_000
 
 
 class Plan(BaseModel, frozen=True):
@@ -54,10 +55,11 @@ def choose_plan(recipe: Recipe, backend: str, gpu: bool, cores: int) -> Plan:
     # On a CPU, XLA speeds up dense and recurrent layers, but its convolutions are slower than
     # TensorFlow's, and many times slower inside a loop.
     slides = any(layer.slides for layer in layers)
+    per_thread = _SLIDING_MACS_PER_THREAD if slides else _MACS_PER_THREAD
     return Plan(
         backend=backend,
         device="cpu",
-        threads=max(1, min(cores, recipe.analysis.macs * recipe.batch_size // _MACS_PER_THREAD)),
+        threads=min(cores, 1 + recipe.analysis.macs * recipe.batch_size // per_thread),
         xla=backend == "jax" or not slides,
         compiled_loop=backend == "tensorflow" or not slides,
     )

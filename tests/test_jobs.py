@@ -42,7 +42,7 @@ def test_large_jobs_run_one_at_a_time():
     ("preset", "backend", "gpu", "expected"),
     [
         ("mlp", "tensorflow", False, "tensorflow on CPU, 1 thread, XLA"),
-        ("small-cnn", "tensorflow", False, "tensorflow on CPU, 4 threads"),
+        ("small-cnn", "tensorflow", False, "tensorflow on CPU, 5 threads"),
         ("small-cnn", "tensorflow", True, "tensorflow on GPU, XLA"),
         ("row-lstm", "tensorflow", True, "tensorflow on GPU"),
         ("row-lstm", "jax", True, "jax on GPU, XLA"),

@@ -1,4 +1,3 @@
-# Not used in tuning.
 data: {source: fashion-mnist, image_size: 48}
 model:
   layers:
