@@ -18,7 +18,9 @@ from lab.store import Run, RunRecorder, State
 Judge = Callable[[int, float], bool]
 
 
-def train_run(run: Run, plan: Plan, should_prune: Judge | None = None) -> None:
+def train_run(
+    run: Run, plan: Plan, should_prune: Judge | None = None, digest: str | None = None
+) -> None:
     """Whatever happens, the run ends in a final state that says so."""
     with RunRecorder(run) as recorder:
         if run.stop_requested:
@@ -27,6 +29,8 @@ def train_run(run: Run, plan: Plan, should_prune: Judge | None = None) -> None:
         try:
             experiment = run.experiment
             recipe = prepare(experiment, dataset_of(experiment, run.workspace.cache))
+            if digest not in (None, recipe.dataset.examples.digest):
+                raise Refusal("the data changed during the sweep.")
             state = _train(recipe, plan, recorder, should_prune)
         except Refusal as refusal:
             recorder.finish(State.FAILED, str(refusal))

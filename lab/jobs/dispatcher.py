@@ -81,7 +81,8 @@ class Dispatcher:
                 while not self.waiting and (seat := self.pool.free_seat(cores, sweeping.memory)):
                     if not (trial := sweeping.next_trial()):
                         break
-                    job = self._job(*trial, cores)._replace(prunable=sweeping.search.prune)
+                    job = self._job(*trial, cores)
+                    job = job._replace(prunable=sweeping.search.prune, digest=sweeping.digest)
                     self.pool.start(seat if seat.gpu else Seat(job.plan.threads, None), job)
                 if sweeping.is_over:
                     self.sweeps.pop(id).finish()

@@ -18,7 +18,7 @@ class Sweeping:
         self._searcher = Searcher(sweep.experiment, partial(recipe_in, sweep.workspace))
         self.search = self._searcher.search
         self._experiment = sweep.experiment
-        self._digest = self._dataset().examples.digest
+        self.digest = self._dataset().examples.digest
         self._held = ExitStack()
         self._recorder = self._held.enter_context(Recorder(sweep))
         self.memory = 0  # of the largest trial so far
@@ -31,7 +31,7 @@ class Sweeping:
     def next_trial(self) -> tuple[Run, Recipe] | None:
         if self._exhausted or self.sweep.stop_requested:
             return None
-        if (dataset := self._dataset()).examples.digest != self._digest:
+        if (dataset := self._dataset()).examples.digest != self.digest:
             raise Refusal(
                 f"{dataset.data.source} changed during the sweep, so further trials could not be "
                 "compared. Those so far are kept."

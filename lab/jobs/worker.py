@@ -16,6 +16,7 @@ class Job(NamedTuple):
     plan: Plan
     memory: int  # bytes
     prunable: bool = False
+    digest: str | None = None  # of the data that a trial must train on
 
 
 class Seat(NamedTuple):
@@ -72,7 +73,7 @@ def _work(connection: Connection) -> None:
                 backend.configure(seat.threads)
                 seated = True
             with suppress(FileNotFoundError):  # the run was deleted
-                train_run(job.run, job.plan, should_prune if job.prunable else None)
+                train_run(job.run, job.plan, should_prune if job.prunable else None, job.digest)
             connection.send(None)
 
 
