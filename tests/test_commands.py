@@ -172,7 +172,12 @@ def test_deleting_a_running_run_stops_it(terminal, file):
 def test_control_c_stops_the_run(terminal, file):
     command = [*terminal.command, "train", file(FOREVER)]
     process = subprocess.Popen(
-        command, cwd=terminal.folder, env=terminal.env, stderr=subprocess.PIPE
+        command,
+        cwd=terminal.folder,
+        env=terminal.env,
+        stderr=subprocess.PIPE,
+        # A test run started in the background inherits an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     id = process.stderr.readline().split()[0].decode()
     wait_for(terminal, id, lambda run: run["history"])
