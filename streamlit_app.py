@@ -11,6 +11,7 @@ def main() -> None:
             st.Page("pages/home.py", title="Home", icon=":material/home:", default=True),
             st.Page("pages/data.py", title="Data", icon=":material/photo_library:"),
             st.Page("pages/build.py", title="Build", icon=":material/stacks:"),
+            st.Page("pages/calculator.py", title="Calculator", icon=":material/calculate:"),
             st.Page("pages/runs.py", title="Runs", icon=":material/show_chart:"),
             st.Page("pages/sweeps.py", title="Sweeps", icon=":material/tune:"),
             st.Page(

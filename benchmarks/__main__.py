@@ -1,4 +1,4 @@
-"""python -m benchmarks [training] [sweep] [quality] [pages] [--rounds N]"""
+"""python -m benchmarks [PART ...] [--rounds N]"""
 
 import argparse
 import tempfile
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-PARTS = ["training", "sweep", "quality", "pages"]
+PARTS = ["training", "sweep", "quality", "pages", "calculator", "memory", "presets"]
 
 parser = argparse.ArgumentParser(description="Nothing else may run on the machine meanwhile.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {PARTS}; default all")

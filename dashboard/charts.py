@@ -21,7 +21,7 @@ Figure = dict[str, Any]
 _BUCKETS = 400
 
 
-def _figure(traces: list[Any], title: str, x: str = "", y: str = "", **layout: Any) -> Figure:
+def figure_of(traces: list[Any], title: str, x: str = "", y: str = "", **layout: Any) -> Figure:
     axes = {"xaxis": {"title": {"text": x}}, "yaxis": {"title": {"text": y}}}
     for name, axis in axes.items():
         axis |= layout.pop(name, {})
@@ -83,7 +83,7 @@ def curves(runs: Sequence[tuple[RunSummary, list[Record]]], metric: str) -> Figu
             star = {"marker": {"color": color, "size": 13, "symbol": "star"}, "showlegend": False}
             best = _line([run.best], name, f"{label}, best epoch", **shared | star)
             traces.append(best | {"uid": f"{best['uid']}-best"})
-    return _figure(
+    return figure_of(
         traces,
         metric.capitalize(),
         "epoch",
@@ -115,7 +115,7 @@ def trial_curves(sweep: SweepSummary, selected: str | None) -> Figure:
         line = {"color": color, "width": 3.2 if trial.id == selected else 1.4}
         traces.append(_line(trial.history, name, trial.id, line=line, marker={"color": color}))
     traces.sort(key=lambda trace: trace["name"] == selected)
-    return _figure(traces, "Every trial", "epoch", name, showlegend=False)
+    return figure_of(traces, "Every trial", "epoch", name, showlegend=False)
 
 
 def _shades(count: int) -> list[float]:
@@ -142,7 +142,7 @@ def parallel_coordinates(sweep: SweepSummary, space: Mapping[str, Range | Choice
         "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
     }
     title = "Settings against score (drag along an axis to filter)"
-    return _figure([trace], title, margin={"l": 60, "r": 50, "t": 50, "b": 50})
+    return figure_of([trace], title, margin={"l": 60, "r": 50, "t": 50, "b": 50})
 
 
 def _axis(path: str, dimension: Range | Choice, values: list[Any]) -> dict[str, Any]:
@@ -180,7 +180,7 @@ def class_counts(dataset: Dataset) -> Figure:
         }
         for part in PARTS
     ]
-    return _figure(
+    return figure_of(
         traces,
         "Examples per class",
         yaxis={"type": "category", "autorange": "reversed", "ticksuffix": " "},
@@ -201,7 +201,9 @@ def heat_map(steps: Array, title: str, rows: str) -> Figure:
         "colorbar": {"thickness": 10, "outlinewidth": 0},
         "hovertemplate": f"step %{{x}}, {rows} %{{y}}: %{{z}}<extra></extra>",
     }
-    return _figure([trace], title, "step", rows, yaxis={"autorange": "reversed"}, uirevision=title)
+    return figure_of(
+        [trace], title, "step", rows, yaxis={"autorange": "reversed"}, uirevision=title
+    )
 
 
 def bars(values: Array, title: str, names: Sequence[str] | None = None) -> Figure:
@@ -211,6 +213,6 @@ def bars(values: Array, title: str, names: Sequence[str] | None = None) -> Figur
         "marker": {"color": palette.BLUE, "line": {"width": 0}},
     }
     if names is None:
-        return _figure([trace], title, "unit", uirevision=title)
+        return figure_of([trace], title, "unit", uirevision=title)
     trace["x"] = list(map(_plain, names))
-    return _figure([trace], title, xaxis={"type": "category"}, uirevision=title)
+    return figure_of([trace], title, xaxis={"type": "category"}, uirevision=title)

@@ -2,16 +2,15 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import streamlit as st
+from pydantic.fields import FieldInfo
 
 from dashboard import draft, text
-from lab.errors import Refusal
-from lab.experiment.files import read_yaml
+from lab.experiment.files import parse_sizes
 from lab.experiment.paths import Setting
 from lab.settings import choices, hints, takes
 
@@ -20,6 +19,10 @@ _WORDS |= {
     "clipvalue": "clip value",
     "initializer": "initialiser",
     "standardize": "standardise inputs",
+    "normalization": "normalisation",
+    "1x1": "1×1",
+    "3x3": "3×3",
+    "5x5": "5×5",
 }
 
 
@@ -40,10 +43,14 @@ def bound(
         text.problem(problem)
 
 
-def form(settings: Iterable[Setting], more: Callable[[], None] | None = None) -> None:
-    """Common settings show, and rare ones fold away, with whatever `more` draws."""
+def form(
+    settings: Iterable[Setting],
+    last: Callable[[], None] | None = None,
+    more: Callable[[], None] | None = None,
+) -> None:
+    """Common settings show, then `last`. Rare ones fold away, with whatever `more` draws."""
     settings = list(settings)
-    grid([setting for setting in settings if setting.show == "common"])
+    grid([setting for setting in settings if setting.show == "common"], last=last)
     rare = [setting for setting in settings if setting.show == "rare"]
     if rare or more:
         folded = st.expander(
@@ -56,13 +63,16 @@ def form(settings: Iterable[Setting], more: Callable[[], None] | None = None) ->
                     more()
 
 
-def grid(settings: list[Setting], columns: int = 3) -> None:
+def grid(settings: list[Setting], columns: int = 3, last: Callable[[], None] | None = None) -> None:
     switches = [setting for setting in settings if takes(setting.field, bool)]
-    if others := [setting for setting in settings if setting not in switches]:
+    boxes: list[Callable[[], None]] = [
+        partial(field, setting) for setting in settings if setting not in switches
+    ]
+    if draws := [*boxes, last] if last else boxes:
         cells = st.grid(columns, min_column_width=130)
-        for setting in others:
+        for draw in draws:
             with cells.container():
-                field(setting)
+                draw()
     if switches:
         with st.container(horizontal=True, gap="medium"):
             for setting in switches:
@@ -75,42 +85,54 @@ def field(setting: Setting) -> None:
     show = partial(bound, key=path, label=label(path), help=info.description)
     if takes(info, bool):
         show(st.toggle, value=value, apply=apply)
-    elif options := choices(info):
+    elif (options := choices(info)) and takes(info, int):  # a word, or any numbers
+        shown = value if isinstance(value, str) else show_list(_listed(value))
+        show(
+            st.selectbox,
+            value=shown,
+            apply=lambda typed: apply(typed if typed in options else _numbers(typed, info)),
+            options=list(dict.fromkeys([*options, "1", "2", "3", shown])),
+            accept_new_options=True,
+        )
+    elif options:
         show(st.selectbox, value=value, apply=apply, options=options)
     elif takes(info, str):
         show(st.text_input, value=value, apply=apply)
     elif takes(info, tuple) or info.default is None:  # a number box cannot be emptied
-
-        def apply_numbers(typed: str) -> None:
-            numbers = parse_list(re.sub(r"[x×,\s]+", ", ", typed.strip("[]() ")))
-            is_single = len(numbers) == 1 and (takes(info, int) or takes(info, float))
-            apply(numbers[0] if is_single else numbers or None)
-
-        shown = show_list(value if isinstance(value, tuple) else [] if value is None else [value])
+        shown = show_list(_listed(value)).replace("null", "?")
         if_empty = (
             None if info.default is not None else "off" if takes(info, float) else "automatic"
         )
-        show(st.text_input, value=shown, apply=apply_numbers, placeholder=if_empty)
+        show(
+            st.text_input,
+            value=shown,
+            apply=lambda typed: apply(_numbers(typed, info)),
+            placeholder=if_empty,
+        )
     elif takes(info, int):
         show(st.number_input, value=value, apply=apply, step=1)
     else:
         show(st.number_input, value=float(value), apply=apply, step=_step(setting), format="%g")
 
 
+def _listed(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else () if value is None else (value,)
+
+
+def _numbers(typed: str | None, info: FieldInfo) -> Any:
+    numbers = parse_sizes(typed or "")
+    is_single = len(numbers) == 1 and (takes(info, int) or takes(info, float))
+    return numbers[0] if is_single else numbers or None
+
+
 def label(path: str) -> str:
     *_, parent, name = ["", *path.split(".")]
     if name in ("l1", "l2"):
         name = f"{parent.removesuffix('_regularizer')}_{name}"
+    if path == "model.input":
+        name = "input_shape"
     words = " ".join(_WORDS.get(word, word) for word in name.split("_"))
     return words[0].upper() + words[1:]
-
-
-def parse_list(typed: str) -> Any:
-    """Values separated by commas, spelt as in a file. If that fails, validation will say so."""
-    try:
-        return read_yaml(f"[{typed}]")
-    except Refusal:
-        return typed
 
 
 def show_list(values: Iterable[Any]) -> str:

@@ -23,7 +23,7 @@ def show(pages: list[Any]) -> None:
     st.logo(logo)
     st.html(_ASSETS / "style.css")
     with st.container(key="unseen"):
-        draft.keep()
+        draft.keep(draft.CALCULATOR if page.title == "Calculator" else draft.BUILD)
         components.preload_charts()
     if draft.is_restored():
         with showing_refusals():
@@ -38,6 +38,15 @@ def showing_refusals() -> Iterator[None]:
         text.problem(str(refusal))
     except OSError as error:  # a full disk, or a run deleted while it was in view
         text.problem(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def tabs(key: str, views: dict[str, Callable[[], None]]) -> None:
+    """Only the open tab's view runs."""
+    panes = st.tabs(list(views), key=key, on_change="rerun")
+    for pane, view in zip(panes, views.values(), strict=True):
+        if pane.open:
+            with pane, showing_refusals():
+                view()
 
 
 def live(view: Callable[[], bool], key: str) -> None:

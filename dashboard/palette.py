@@ -13,7 +13,10 @@ FAMILIES = {
     "dense": GREEN,
     "recurrent": PINK,
     "activation": OLIVE,
-    "regularization": ORANGE,
+    "normalization": ORANGE,
+    "regularization": "#b98b5e",
+    "merge": "#8f7be0",
+    "block": "#4466d4",
     "reshaping": GREY,
     "output": RED,
 }

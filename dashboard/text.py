@@ -1,6 +1,8 @@
 """Showing the user's own text. Streamlit would read it as Markdown, so it goes as escaped HTML."""
 
+from collections.abc import Iterable
 from html import escape
+from itertools import starmap
 
 import streamlit as st
 
@@ -32,9 +34,21 @@ def heading(title: str, detail: str, state: State | None = None) -> None:
 
 def figures(*items: tuple[str, str, str]) -> None:
     """A row of numbers: (label, short value, exact value on hover)."""
-    cells = "".join(
-        f'<div title="{escape(exact)}"><span class="ll-caption">{escape(label)}</span>'
-        f"<b>{escape(value)}</b></div>"
-        for label, value, exact in items
+    st.html(figure_row(starmap(figure, items)))
+
+
+def figure(label: str, value: str, exact: str, change: str = "", attributes: str = "") -> str:
+    below = f'<span class="ll-change">{escape(change)}</span>' if change else ""
+    return (
+        f'<div title="{escape(exact)}" {attributes}><span class="ll-caption">{escape(label)}</span>'
+        f"<b>{escape(value)}</b>{below}</div>"
     )
-    st.html(f'<div class="ll-figures">{cells}</div>')
+
+
+def figure_row(cells: Iterable[str]) -> str:
+    return f'<div class="ll-figures">{"".join(cells)}</div>'
+
+
+def pickable(id: str, chosen: bool = False) -> str:
+    """The attributes of an element that a picker can pick."""
+    return f'data-id="{escape(id)}" tabindex="0" role="button" aria-pressed="{str(chosen).lower()}"'

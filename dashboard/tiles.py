@@ -48,6 +48,8 @@ def example_pixels(example: Array, is_image: bool) -> Array:
     """An image as it is. Anything else is a heat map, with its first axis running across."""
     if is_image and example.dtype == np.uint8:
         return example
+    if example.ndim == 4:  # a volume, seen through
+        example = example.mean(axis=0)
     if example.ndim == 3 and example.shape[-1] in (1, 3):
         spread = float(np.ptp(example)) or 1
         return np.asarray((example - example.min()) / spread * 255, np.uint8)

@@ -8,6 +8,7 @@ import psutil
 from pydantic import BaseModel
 
 from lab.errors import Refusal, unknown
+from lab.layers.recurrent import Recurrent
 from lab.recipe import Recipe
 
 BACKENDS = ("tensorflow", "jax")
@@ -47,10 +48,10 @@ def core_count() -> int:
 
 
 def choose_plan(recipe: Recipe, backend: str, gpu: bool, cores: int) -> Plan:
-    layers = [row.layer for row in recipe.analysis.rows]
+    layers = [row.applied for row in recipe.analysis.rows]
     if gpu:
         # TensorFlow's cuDNN recurrent kernels cannot run under XLA.
-        xla = backend == "jax" or not any(layer.family == "recurrent" for layer in layers)
+        xla = backend == "jax" or not any(isinstance(layer, Recurrent) for layer in layers)
         return Plan(backend=backend, device="gpu", threads=cores, xla=xla, compiled_loop=True)
     # On a CPU, XLA speeds up dense and recurrent layers, but its convolutions are slower than
     # TensorFlow's, and many times slower inside a loop.

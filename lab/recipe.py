@@ -7,11 +7,18 @@ import psutil
 
 from lab import formatting
 from lab.architecture import Analysis, analyse
+from lab.architecture.memory import Footprint, Scenario
+from lab.architecture.wiring import ends
+from lab.arithmetic import UNKNOWN
 from lab.data import DataCard, Dataset, Progress, load_dataset
 from lab.errors import Refusal
 from lab.experiment import Experiment
-from lab.layers.core import Output
+from lab.layers import Layer, Misfit, Needs, Shape
+from lab.layers.base import INPUT
+from lab.layers.core import Embedding, Output
 from lab.tasks import Objective, Task, task_named
+
+_COPIES = "working copies"
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Recipe:
     experiment: Experiment
     dataset: Dataset
     task: Task
-    analysis: Analysis
+    analysis: Analysis  # on the data's own shape
     objective: Objective
 
     @property
@@ -32,13 +39,14 @@ class Recipe:
 
     @property
     def memory(self) -> dict[str, int]:
-        """A lower bound in bytes, by what would reduce it."""
-        copies = 2 + len(self.experiment.training.optimizer.slots())  # with gradients and slots
-        return {
-            "fewer parameters": 4 * copies * self.analysis.params,
-            "a smaller batch_size": 4 * self.batch_size * self.analysis.activations,
-            "less data": sum(array.nbytes for array in self.dataset.arrays.values()),
-        }
+        """Bytes, by what they hold."""
+        scenario = Scenario.of(self.experiment.training)._replace(batch_size=self.batch_size)
+        data = sum(array.nbytes for array in self.dataset.arrays.values())
+        return training_memory(self.analysis, scenario) | {"data": data}
+
+    @property
+    def total_memory(self) -> int:
+        return sum(self.memory.values())
 
 
 def dataset_of(experiment: Experiment, cache: Path, progress: Progress | None = None) -> Dataset:
@@ -49,44 +57,93 @@ def dataset_of(experiment: Experiment, cache: Path, progress: Progress | None = 
 
 def calculate(experiment: Experiment, card: DataCard | None) -> Analysis:
     """Count the experiment's network, on its own input shape or else on its data's."""
-    task = task_named(experiment.task)
-    input_shape = experiment.model.input or (card and card.input_shape)
+    input_shape = experiment.model.input_shape or (card and card.input_shape)
     if not input_shape:
         raise Refusal("the input's shape is unknown. Give model.input, or data.source.")
-    return analyse(experiment.model, input_shape, task.head(card) if card else None)
+    return analyse(experiment.model, input_shape, needs_of(experiment, card))
+
+
+def needs_of(experiment: Experiment, card: DataCard | None) -> Needs | None:
+    task = task_named(experiment.task)
+    return Needs(task.head(card), card.tokens) if card else None
+
+
+def detached(experiment: Experiment, card: DataCard | None) -> Experiment:
+    """The architecture alone, with the sizes that the data gave it written in."""
+    model, needs = experiment.model, needs_of(experiment, card)
+
+    def sized(layer: Layer) -> Layer:
+        try:
+            return layer.fitted(needs)
+        except Misfit:
+            return layer
+
+    shape = model.input or (card and card.input_shape)
+    model = model.but(input=shape, layers=tuple(map(sized, model.layers)))
+    return experiment.but(data=None, sweep=None, model=model)
 
 
 def needs_data_to_count(experiment: Experiment) -> bool:
     unsized = any(
-        isinstance(layer, Output) and not layer.units for layer in experiment.model.layers
+        (isinstance(layer, Output) and not layer.units)
+        or (isinstance(layer, Embedding) and not layer.input_dim)
+        for layer in experiment.model.layers
     )
     return experiment.data is not None and (experiment.model.input is None or unsized)
 
 
-def prepare(experiment: Experiment, dataset: Dataset) -> Recipe:
+def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None = None) -> Recipe:
     """Raises Refusal unless the experiment can be trained on this data, on this machine."""
-    card = dataset.card
-    if experiment.model.input not in (None, card.input_shape):
+    card, declared = dataset.card, experiment.model.input_shape
+    if declared and not _admits(declared, card.input_shape):
         raise Refusal(
-            f"model.input is {formatting.shape(experiment.model.input)}, but the data's examples "
-            f"are {formatting.shape(card.input_shape)}. Leave model.input out."
+            f"model.input is {formatting.shape(declared)}, but the data's examples are "
+            f"{formatting.shape(card.input_shape)}. Leave model.input out."
         )
-    analysis = calculate(experiment, card).checked()
-    if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
-        raise Refusal("the network has no head. End it with an Output layer.")
+    analysis = (counted or calculate(experiment, card)).checked()
+    if analysis.input_shape != card.input_shape:
+        analysis = analyse(experiment.model, card.input_shape, needs_of(experiment, card)).checked()
+    _require_trainable(analysis)
     task = task_named(experiment.task)
     objective = task.objective(experiment.training.objective, dataset.is_validated)
     recipe = Recipe(experiment, dataset, task, analysis, objective)
-    _require_memory(recipe)
+    require_memory(recipe.memory)
     return recipe
 
 
-def _require_memory(recipe: Recipe) -> None:
-    memory = recipe.memory
-    needed, available = sum(memory.values()), psutil.virtual_memory().total
-    if needed > available:
-        fix = max(memory, key=memory.__getitem__)
-        raise Refusal(
-            f"training would need over {formatting.memory(needed)}, and this machine has "
-            f"{formatting.memory(available)}. Use {fix}."
-        )
+def _admits(declared: Shape, actual: Shape) -> bool:
+    pairs = zip(declared, actual, strict=False)
+    return len(declared) == len(actual) and all(size in (UNKNOWN, real) for size, real in pairs)
+
+
+def _require_trainable(analysis: Analysis) -> None:
+    if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
+        raise Refusal("the network has no head. End it with an Output layer.")
+    for row in map(analysis.by_name.__getitem__, ends(analysis.layers)):
+        if not isinstance(row.layer, Output):
+            raise Refusal(f"{row.owner}: feeds nothing. Name it in a layer's inputs, or remove it.")
+    for row in analysis.rows:
+        if isinstance(row.applied, Embedding) and row.layer.inputs != (INPUT,):
+            raise Refusal(f"{row.owner}: needs the data's ids as they are. Feed it from the input.")
+    if not analysis.trainable_params:
+        raise Refusal("every layer is frozen, so there is nothing to train.")
+
+
+def training_memory(analysis: Analysis, scenario: Scenario) -> dict[str, int]:
+    """What any framework needs, and what our loop adds: it makes a new state beside the old."""
+    needed = Footprint(analysis).training(scenario)
+    return needed | {_COPIES: 3 * needed["weights"] + 2 * needed["optimiser state"]}
+
+
+def require_memory(memory: dict[str, int]) -> None:
+    total, available = sum(memory.values()), psutil.virtual_memory().total
+    if total <= available or total == UNKNOWN:
+        return
+    needed = f"{formatting.memory(total)} of memory, working copies of the weights included"
+    if (least := total - memory[_COPIES]) > available:
+        needed = f"{formatting.memory(least)} of memory or more"
+    fixes = {"activations": "a smaller batch_size", "data": "less data"}
+    raise Refusal(
+        f"training would need {needed}, and this machine has {formatting.memory(available)}. "
+        f"Use {fixes.get(max(memory, key=memory.__getitem__), 'fewer parameters')}."
+    )

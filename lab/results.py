@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+from pydantic import BaseModel
+
+from lab import formatting
 from lab.data.examples import Array
 
 
@@ -12,3 +15,27 @@ class LayerView(NamedTuple):
     states: dict[str, Array]  # of a recurrent layer: steps × units
     filters: Array | None  # of a convolution: spatial axes × input channels × filters
     prediction: dict[str, float]  # the whole network's answer, the likeliest first
+
+
+class Timing(BaseModel, frozen=True):
+    """A network on this machine, in float32."""
+
+    plan: str
+    batch_size: int
+    step_seconds: float | None  # None if nothing in it is trainable
+    batch_seconds: float  # to predict a batch
+    example_seconds: float  # to predict a single example
+    peak_memory: int | None  # the worker's growth while it trained, on a CPU
+
+    @property
+    def readings(self) -> dict[str, str]:
+        step, peak = self.step_seconds, self.peak_memory
+        return {
+            "Training step": formatting.latency(step),
+            "Examples trained per second": formatting.count(
+                step and round(self.batch_size / step, 1)
+            ),
+            "Predicting a batch": formatting.latency(self.batch_seconds),
+            "Predicting one example": formatting.latency(self.example_seconds),
+            "Memory taken in training": "–" if peak is None else formatting.memory(peak),
+        }

@@ -36,6 +36,7 @@ class Hints(TypedDict, total=False):
     search: dict[str, Any] | None
     show: Literal["common", "rare", "never"]
     live: bool
+    width: bool
 
 
 def about(
@@ -44,14 +45,16 @@ def about(
     search: dict[str, Any] | None = None,
     show: Literal["common", "rare", "never"] = "common",
     live: bool = False,
+    width: bool = False,
     **bounds: Any,
 ) -> Any:
     """Describe a setting.
 
     `search` is the range that a sweep proposes for it, and `show` its place in a form. A `live`
-    number enters the compiled step as an argument, so runs that differ in it share that step.
+    number enters the compiled step as an argument, so runs that differ in it share that step. A
+    `width` is scaled when a network is fitted to a budget.
     """
-    extra: dict[str, Any] = {"search": search, "show": show, "live": live}
+    extra: dict[str, Any] = {"search": search, "show": show, "live": live, "width": width}
     return Field(description=help, json_schema_extra=extra, **bounds)
 
 
@@ -59,19 +62,20 @@ def hints(field: FieldInfo) -> Hints:
     return cast(Hints, field.json_schema_extra or {})
 
 
+def _alternatives(annotation: Any) -> list[Any]:
+    if get_origin(annotation) in (Annotated, Union, UnionType):
+        return [each for part in get_args(annotation) for each in _alternatives(part)]
+    return [annotation]
+
+
 def choices(field: FieldInfo) -> tuple[Any, ...]:
-    return get_args(field.annotation) if get_origin(field.annotation) is Literal else ()
+    literals = (each for each in _alternatives(field.annotation) if get_origin(each) is Literal)
+    return tuple(option for literal in literals for option in get_args(literal))
 
 
 def takes(field: FieldInfo, kind: type) -> bool:
     """Whether `kind` is the field's type, or one of its alternatives."""
-
-    def within(annotation: Any) -> bool:
-        if get_origin(annotation) in (Annotated, Union, UnionType):
-            return any(map(within, get_args(annotation)))
-        return (get_origin(annotation) or annotation) is kind
-
-    return within(field.annotation)
+    return any((get_origin(each) or each) is kind for each in _alternatives(field.annotation))
 
 
 def is_on(number: float | Tensor | None) -> bool:
@@ -87,18 +91,27 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, given: Any) -> Any:
+        fields = cls.model_fields
         for key in given if isinstance(given, Mapping) else ():
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
-            if isinstance(given[key], bool) and not takes(cls.model_fields[key], bool):
+            if key not in fields:
+                raise unknown("key", key, fields)
+            if isinstance(given[key], bool) and not takes(fields[key], bool):
                 raise Refusal(f"{key} cannot be true or false.")  # else true would pass for 1
         return given
 
     @classmethod
     def declared(cls) -> list[str]:
-        """The settings' names: a type's own first, then those that it inherits."""
+        """The settings' names: the required ones, then a type's own, then those it inherits."""
         names = (name for base in cls.__mro__ for name in get_annotations(base))
-        return [name for name in dict.fromkeys(names) if name in cls.model_fields]
+        fields = cls.model_fields
+        return sorted(
+            (name for name in dict.fromkeys(names) if name in fields),
+            key=lambda name: not fields[name].is_required(),
+        )
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these settings changed, unchecked."""
+        return self.model_copy(update=changes)
 
     def live_numbers(self) -> dict[str, Any]:
         """The live settings that are on, nested as the settings are."""
@@ -117,7 +130,7 @@ class Settings(BaseModel):
             name: getattr(self, name).with_numbers(value) if isinstance(value, Mapping) else value
             for name, value in numbers.items()
         }
-        return self.model_copy(update=update)
+        return self.but(**update)
 
 
 V = TypeVar("V", bound="Variant")

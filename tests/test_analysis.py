@@ -4,7 +4,8 @@ import pytest
 
 from lab import formatting
 from lab.architecture import analyse
-from lab.experiment import Model
+from lab.calculator.ledger import Ledger
+from lab.experiment import Model, validate
 
 
 def count(shape, *layers):
@@ -15,33 +16,49 @@ def conv(filters, size, **more):
     return {"type": "Conv2D", "filters": filters, "kernel_size": size, **more}
 
 
-def test_strided_convolutions():
-    rows = count(
-        (39, 39, 3), conv(10, 3), conv(20, 5, strides=2), conv(40, 5, strides=2), "Flatten"
-    ).rows
-    assert [row.output_shape for row in rows] == [(37, 37, 10), (17, 17, 20), (7, 7, 40), (1960,)]
-    assert rows[0].params == 280
-    assert [row.receptive_field for row in rows] == [(3, 3), (7, 7), (15, 15), None]
+def test_shared_weights_count_once_and_their_products_twice():
+    analysis = count(
+        (4,), {"type": "Dense", "name": "a", "units": 4}, {"type": "Reuse", "layer": "a"}
+    )
+    assert ([row.params for row in analysis.rows], analysis.macs) == ([20, 0], 32)
 
 
-def test_a_bottleneck_saves_macs():
-    wide = conv(32, 5, padding="same")
-    assert count((28, 28, 192), wide).macs == 120_422_400
-    assert count((28, 28, 192), conv(16, 1), wide).macs == 12_443_648
+def test_a_reused_block_shares_every_part():
+    block = {"type": "ResidualBlock", "name": "a", "filters": 3, "repeat": 2}
+    once, twice = count((8, 8, 3), block), count((8, 8, 3), block, {"type": "Reuse", "layer": "a"})
+    assert (twice.params, twice.macs) == (once.params, 2 * once.macs)
 
 
-def test_lenet():
-    dense = [{"type": "Dense", "units": units} for units in (120, 84)]
-    features = [conv(6, 5), "AveragePooling2D", conv(16, 5), "AveragePooling2D", "Flatten"]
-    assert count((32, 32, 1), *features, *dense, {"type": "Output", "units": 10}).params == 61_706
+def test_a_residual_block_projects_only_when_shapes_differ():
+    def parts(**settings):
+        rows = count(
+            (8, 8, 4), {"type": "ResidualBlock", "name": "r", "filters": 4, **settings}
+        ).rows
+        return {row.name for row in rows} & {"r.conv_skip", "r.add"}
+
+    assert parts() == {"r.add"}
+    assert (
+        parts(strides=2) == parts(filters=5) == parts(bottleneck=True) == {"r.conv_skip", "r.add"}
+    )
+    assert parts(strides=2, skip=False) == set()
 
 
-def test_recurrent_layers():
-    lstm = count((10, 4), {"type": "LSTM", "units": 8})
-    assert (lstm.params, lstm.macs) == (416, 3840)
-    assert count((10, 4), {"type": "LSTM", "units": 8, "bidirectional": True}).macs == 7680
-    assert count((10, 4), {"type": "GRU", "units": 5}).params == 165
-    assert count((10, 4), {"type": "GRU", "units": 5, "reset_after": False}).params == 150
+def test_repeats_stack_and_only_a_blocks_first_strides():
+    stack = count((5, 3), {"type": "GRU", "units": 2, "repeat": 3})
+    assert [row.output_shape for row in stack.rows] == [(5, 2), (5, 2), (2,)]
+    stage = count((8, 8, 1), {"type": "ConvBlock", "filters": 2, "strides": 2, "repeat": 3})
+    assert {row.output_shape for row in stage.rows} == {(4, 4, 2)}
+
+
+def test_an_unknown_length_leaves_parameters_known():
+    layers = [{"type": "Conv1D", "filters": 4, "kernel_size": 3}, {"type": "LSTM", "units": 8}]
+    experiment = validate({"model": {"input": [None, 2], "layers": layers}})
+    result = Ledger.of(experiment).to_json()
+    assert [layer["output_shape"] for layer in result["layers"]] == [[None, 4], [8]]
+    assert (result["params"], result["macs"], result["training_memory"]) == (28 + 416, None, None)
+    assert result["layers"][0]["receptive_field"] == (3,)
+    dense = count(experiment.model.input_shape, "Flatten", {"type": "Dense", "units": 2})
+    assert "depend on a size that varies" in dense.problem
 
 
 def test_dilation_widens_the_receptive_field():
@@ -55,11 +72,6 @@ def test_same_padding_rounds_up():
         5,
         1,
     )
-
-
-def test_three_billion_weights_are_only_arithmetic():
-    dense = {"type": "Dense", "units": 1000, "use_bias": False}
-    assert count((1000, 1000, 3), "Flatten", dense).params == 3_000_000_000
 
 
 def test_an_impossible_layer_is_marked_in_place():
@@ -76,7 +88,18 @@ def test_an_impossible_layer_is_marked_in_place():
     [
         ([{"type": "LSTM", "units": 2}], "Add a Reshape to [8, 24]"),
         ([{"type": "Output", "units": 2}], "Add a Flatten"),
-        (["Flatten", {"type": "Output", "units": 2}, "Flatten"], "must be the last layer"),
+        ([{"type": "Flatten", "inputs": ["inptu"]}], 'Did you mean "input"?'),
+        (
+            [{"type": "Flatten", "inputs": "b"}, {"type": "Flatten", "name": "b"}],
+            "must come before",
+        ),
+        (["Flatten", "Add"], "takes 2 or more inputs, but has 1"),
+        (
+            ["Flatten", {"type": "Add", "inputs": ["input", "flatten_1"]}],
+            "cannot join 8×8×3 and 192",
+        ),
+        ([{"type": "ResidualBlock", "filters": 4, "repeat": 1000}] * 900, "past 5,000 layers"),
+        ([{"type": "UpSampling2D", "size": 10**9, "name": n} for n in "ab"], "more than a tensor"),
         ([{"type": "Reshape", "target_shape": [5, -1]}], "192 values of 8×8×3 do not fill 5×-1"),
     ],
 )

@@ -51,14 +51,17 @@ def test_presets_calc_and_data(terminal):
     }
     counted = terminal.json("calc", "row-lstm")
     assert counted["params"] == 4 * 96 * (28 + 96 + 1) + 96 * 10 + 10
-    assert counted["layers"][1] == {
-        "name": "lstm",
-        "type": "LSTM",
-        "output_shape": [96],
-        "params": 48_000,
-        "macs": 28 * 4 * 96 * (28 + 96),
-        "receptive_field": None,
-    }
+    assert (
+        counted["layers"][1].items()
+        >= {
+            "name": "lstm",
+            "type": "LSTM",
+            "output_shape": [96],
+            "params": 48_000,
+            "macs": 28 * 4 * 96 * (28 + 96),
+            "receptive_field": None,
+        }.items()
+    )
     assert terminal.json("data", "mlp")["examples"] == {
         "train": 8500,
         "validation": 1500,
@@ -66,6 +69,20 @@ def test_presets_calc_and_data(terminal):
     }
     no_data = {"model": {"input": [4], "layers": [{"type": "Output", "units": 3}]}}
     assert "15 parameters" in terminal.run("calc", terminal.file(no_data)).stdout
+
+
+def test_what_ifs_from_the_terminal(terminal):
+    counted = terminal.json("calc", "ten-filters", "--input", "39x39x3", "--formulas", "conv")
+    assert counted["layers"][0]["output_shape"] == [37, 37, 10]
+    assert counted["formulas"][0].endswith("⌊(39+0−3)/1⌋+1 = 37")
+    assert "skip True → False" in terminal.run("calc", "plain-18", "--against", "resnet-18").stdout
+    assert "enlarge the input" in terminal.refusal("calc", "lenet-5", "--input", "9,9,1").lower()
+    fitted = terminal.json("fit-under", "resnet-50", "params", "1M", "--out", "narrow.yaml")
+    assert 900_000 < terminal.json("calc", "narrow.yaml")["params"] == fitted["params"] <= 10**6
+    assert "exists already" in terminal.refusal("calc", "lenet-5", "--out", "narrow.yaml")
+    timing = terminal.json("measure", "lstm-count", "--batch-size", 8)
+    assert timing["batch_size"] == 8
+    assert all(timing[key] > 0 for key in ("step_seconds", "example_seconds", "peak_memory"))
 
 
 def test_pages_and_commands_never_load_keras():
@@ -86,7 +103,7 @@ def test_wrong_input_gets_one_line_and_leaves_no_run(terminal, file):
     assert 'Did you mean "val_loss"' in terminal.refusal("train", file({"objective": "val_los"}))
     assert "no such file or folder" in terminal.refusal("train", file(data={"source": "no.zip"}))
     assert "Output layer" in terminal.refusal("train", file(model={"layers": ["Flatten"]}))
-    assert "training would need over" in terminal.refusal("train", file(model=huge))
+    assert "TB of memory" in terminal.refusal("train", file(model=huge))
     assert "unknown task" in terminal.refusal("train", file(task="cluster"))
     assert "nothing to search" in terminal.refusal("sweep", file(), "--json")
     assert "KERAS_BACKEND" in terminal.refusal("train", file(), KERAS_BACKEND="torch")

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lab.architecture import analyse
+from lab.calculator.rewrites import add_starter
 from lab.errors import Refusal
 from lab.experiment import dump_experiment, editing, parse_experiment, setting_at, with_values
 from lab.layers import Layer
@@ -113,12 +115,14 @@ def test_any_edits_match_a_plain_list_and_survive_the_file(edits):
         names = editing.layer_names(experiment)
         name = names[number % len(names)] if names else None
         if action == "add" or name is None:
-            experiment, new = editing.add_layer(experiment, type, name)
+            analysis = analyse(experiment.model, (8, 8, 1))
+            experiment, new = add_starter(experiment, analysis, type, name or "input")
             assert [other for other in editing.layer_names(experiment) if other != new] == names
             continue
         if action == "duplicate":
             experiment, new = editing.duplicate_layer(experiment, name)
-            names.insert(names.index(name) + 1, new)
+            is_head = setting_at(experiment, f"model.layers.{name}").value.type == "Output"
+            names.insert(names.index(name) + (not is_head), new)
         elif action == "move":
             experiment = editing.move_layer(experiment, name, 0)
             names.sort(key=lambda other: other != name)
@@ -128,6 +132,40 @@ def test_any_edits_match_a_plain_list_and_survive_the_file(edits):
         assert editing.layer_names(experiment) == names
     assert bool(experiment.sweep.space) == ("hidden" in editing.layer_names(experiment))
     assert parse_experiment(dump_experiment(experiment)) == experiment
+
+
+BRANCHED = """model:
+  layers:
+    - {type: Dense, name: a, units: 4}
+    - {type: Dense, name: b, units: 4}
+    - {type: Reuse, name: c, layer: b, inputs: a}
+    - {type: Add, name: d, inputs: [b, c]}
+"""
+
+
+def wiring(experiment):
+    return {x.name: " ".join(x.inputs) for x in editing.wired(experiment.model.layers)}
+
+
+def test_edits_keep_branches_connected():
+    experiment = parse_experiment(BRANCHED)
+    new = editing.new_layer(experiment, "Dropout", name="x")
+    before = wiring(experiment)
+    assert wiring(editing.add_layer(experiment, new, "a")) == before | {"x": "a", "b": "x"}
+    assert wiring(editing.add_layer(experiment, new, "b")) == before | {"x": "b", "d": "x c"}
+    assert wiring(editing.remove_layer(experiment, "a")) == {"b": "input", "c": "input", "d": "b c"}
+    renamed = editing.rename_layer(experiment, "b", "z")
+    assert (wiring(renamed)["d"], renamed.model.layers[2].layer) == ("z c", "z")
+
+
+def test_a_second_output_branches_off():
+    experiment = parse_experiment("model: {layers: [Flatten, {type: Dense, units: 4}, Output]}")
+    experiment = editing.add_layer(experiment, editing.new_layer(experiment, "Output"), "flatten_1")
+    assert list(wiring(experiment).items())[1:] == [
+        ("output_2", "flatten_1"),
+        ("dense_1", "flatten_1"),
+        ("output_1", "dense_1"),
+    ]
 
 
 def test_the_search_follows_a_renamed_layer():

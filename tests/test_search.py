@@ -13,6 +13,7 @@ from lab.jobs.queue import recipe_in
 from lab.layers import Layer
 from lab.sweeps.searcher import Searcher
 from lab.sweeps.space import checked_search, proposed_dimension
+from tests.graphs import example_of
 
 RATE, SIZE = "training.optimizer.learning_rate", "model.layers.conv.kernel_size"
 FILTERS = "model.layers.conv.filters"
@@ -97,7 +98,7 @@ def test_a_wrong_space_is_refused_at_once(searcher, space, message):
 
 @pytest.mark.parametrize("type", Layer.types)
 def test_every_proposed_range_is_valid(type):
-    layer = {"type": type, "name": "x", **Layer.types[type].starter}
+    layer = example_of(type, **({"layer": "a"} if type == "Reuse" else {}))
     experiment = validate({"model": {"layers": [layer]}})
     settings = [
         *settings_in(experiment.model.layers[0], "model.layers.x"),

@@ -14,6 +14,8 @@ class Cell(TypedDict, total=False):
     text: str
     below: str  # a second, quieter line
     title: str  # on hover
+    change: str  # a difference, starting with + or −
+    opens: str  # given, a click on the cell reports this
 
 
 class TableRow(TypedDict):
@@ -24,6 +26,10 @@ class TableRow(TypedDict):
     progress: NotRequired[float | None]
     checked: NotRequired[bool]  # given, the row has a box to tick
     movable: NotRequired[bool]  # it can be dragged, duplicated and deleted
+    depth: NotRequired[int]
+    unfolded: NotRequired[bool | None]  # given, the row has an arrow to fold and unfold it
+    repairs: NotRequired[list[str]]  # a button for each, under the problem
+    detail: NotRequired[str]  # markup, already escaped, under the row
 
 
 @cache
@@ -64,7 +70,8 @@ def table(
     selected: str | None,
     on_event: Callable[[Event], None],
 ) -> None:
-    """Events are {action, id}: select, check, duplicate, delete, or move with `to`.
+    """Events are {action, id}: check, duplicate, delete, fold, select (with a cell's `opens`),
+    repair with `index`, or move with `to`.
 
     A heading that starts with ">" is aligned right.
     """
@@ -76,6 +83,11 @@ def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) ->
     _mount("picker", key, {"html": html}, on_pick and (lambda event: on_pick(event["id"])))
 
 
-def keeper(text: str | None, on_restore: Callable[[str | None], None]) -> None:
-    """Keep text in the browser. Given None, it hands back what it has kept."""
-    _mount("keeper", "keeper", {"text": text}, lambda event: on_restore(event["text"]))
+def keeper(texts: dict[str, str] | None, on_restore: Callable[[dict[str, str]], None]) -> None:
+    """Keep texts in the browser, by name. Given None, it hands back what it has kept."""
+    _mount("keeper", "keeper", {"texts": texts}, lambda event: on_restore(event["texts"]))
+
+
+def address(query: str) -> None:
+    """Put a query in the address bar. `st.query_params` would add a step of history each time."""
+    _mount("address", "address", {"query": query}, None)

@@ -12,8 +12,8 @@ from lab import formatting
 from lab.data import BUNDLED, PARTS, Dataset, absolute_source
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
+from lab.experiment.editing import unsized
 from lab.experiment.paths import settings_in
-from lab.layers.core import Output
 from lab.store import Workspace
 
 _CLASSES_SHOWN, _EXAMPLES_SHOWN = 20, 10
@@ -25,15 +25,8 @@ def _choose(source: str) -> None:
 
     def change(experiment: Experiment) -> Experiment:
         kept = experiment.data.model_dump(exclude={"image_size"}) if experiment.data else {}
-        heads = [layer.name for layer in experiment.model.layers if isinstance(layer, Output)]
-        return with_values(
-            experiment,
-            {
-                "data": {**kept, "source": absolute_source(source, Path.cwd())},
-                "model.input": None,
-                **{f"model.layers.{name}.units": None for name in heads},
-            },
-        )
+        data = {**kept, "source": absolute_source(source, Path.cwd())}
+        return with_values(unsized(experiment), {"data": data})
 
     if source:
         draft.current().edit("source", change)

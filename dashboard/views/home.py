@@ -16,7 +16,7 @@ def preset_card(preset: Preset, title: str, action: str) -> None:
     experiment = preset.experiment
     analysis = recipe_in(Workspace.default(), experiment).analysis
     with st.container(border=True, height="stretch"):
-        components.picker(drawing.network_svg(analysis, labels=False), f"preset-{experiment.name}")
+        components.picker(drawing.thumbnail_svg(analysis), f"preset-{experiment.name}")
         st.subheader(title, anchor=False)
         st.caption(f"{preset.description}  \n{formatting.count(analysis.params)} parameters")
         st.space("stretch")

@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard import components, drawing, frame, text, tiles
 from dashboard.views import entries
 from lab.architecture import Analysis, Row
+from lab.architecture.folding import enclosing
 from lab.data import DataCard, Dataset, pictures
 from lab.data.examples import Array
 from lab.data.unseen import decode_example
@@ -95,17 +96,17 @@ def _gallery(dataset: Dataset, part: str) -> Example:
 
 def choose_layer(analysis: Analysis) -> Row:
     """The first layer that learned something, until the user picks another in the drawing."""
-    rows = {row.layer.name: row for row in analysis.rows}
+    rows = analysis.by_name
     first = next(row for row in analysis.rows if row.params)
-    row = rows.get(st.query_params.get("layer", ""), first)
-    st.caption("Click a layer to look inside it.")
-    svg = drawing.network_svg(analysis, row.layer.name)
+    name = wanted if (wanted := st.query_params.get("layer", "")) in rows else first.name
+    hint = " A block shows its last layer, and unfolds." if analysis.blocks else ""
+    st.caption(f"Click a layer to look inside it.{hint}")
     components.picker(
-        svg,
+        drawing.network_svg(analysis, rows[name].name, opened={name, *enclosing(name)}),
         "inspected-layer",
         lambda id: st.query_params.update({"layer": id} if id in rows else {}),
     )
-    return row
+    return rows[name]
 
 
 def answer(example: Example, card: DataCard, prediction: dict[str, float]) -> None:

@@ -26,7 +26,9 @@ def show(row: Row, view: LayerView, card: DataCard) -> None:
             with cells.container():
                 figure = charts.heat_map(steps, f"{name.capitalize()} over time", "unit")
                 components.chart(figure, f"state-{index}", 400)
-    elif activations.ndim == 3:
+    elif activations.ndim in (3, 4):
+        if activations.ndim == 4:
+            activations = _slice(activations, "Slice of the maps")
         _feature_maps(activations)
     elif activations.ndim == 1:
         names = card.classes if isinstance(layer, Output) else None
@@ -38,7 +40,14 @@ def show(row: Row, view: LayerView, card: DataCard) -> None:
         steps = activations.reshape(len(activations), -1)
         components.chart(charts.heat_map(steps, "Activations", "channel"), "activations", 400)
     if view.filters is not None:
-        _filters(view.filters, in_colour=card.are_images and view.filters.shape[-2] == 3)
+        kernel = view.filters
+        kernel = _slice(kernel, "Slice of the filters") if kernel.ndim == 5 else kernel
+        _filters(kernel, in_colour=card.are_images and kernel.shape[-2] == 3)
+
+
+def _slice(volume: Array, label: str) -> Array:
+    last = len(volume) - 1
+    return np.asarray(volume[st.slider(label, 0, last, last // 2, width=240) if last else 0])
 
 
 def _page(count: int, key: str) -> range:

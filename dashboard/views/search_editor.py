@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard import draft, forms, text
 from lab.experiment import Choice, Experiment, Range, setting_at
 from lab.experiment.editing import space_of, with_space
+from lab.experiment.files import parse_list
 from lab.experiment.paths import Setting, settings_in
 from lab.settings import choices, takes
 from lab.sweeps.space import check_dimension, proposed_dimension, short_name
@@ -125,4 +126,4 @@ def _choice(path: str, dimension: Choice) -> None:
         show(st.multiselect, value=list(dimension.values), apply=apply, options=options)
     else:
         shown = forms.show_list(dimension.values)
-        show(st.text_input, value=shown, apply=lambda typed: apply(forms.parse_list(typed)))
+        show(st.text_input, value=shown, apply=lambda typed: apply(parse_list(typed)))

@@ -1,14 +1,16 @@
 """Reading the draft's data, and starting runs and sweeps from a page."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import streamlit as st
 
+from dashboard import draft
 from lab.data import Dataset, Progress
+from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.jobs.queue import submit_run, submit_sweep
-from lab.recipe import dataset_of
+from lab.recipe import dataset_of, detached, needs_data_to_count
 from lab.store import Workspace
 
 
@@ -33,6 +35,19 @@ def dataset(experiment: Experiment, fresh: bool = False) -> Dataset:
             known = dataset_of(experiment, Workspace.default().cache, progress)
         st.session_state["dataset"] = known
     return known
+
+
+def architecture(experiment: Experiment) -> Experiment:
+    """The network on its own, with whatever sizes its data can give it."""
+    with suppress(Refusal):
+        if needs_data_to_count(experiment):
+            return detached(experiment, dataset(experiment).card)
+    return detached(experiment, None)
+
+
+def what_if(experiment: Experiment) -> None:
+    draft.named(draft.CALCULATOR).replace(architecture(experiment))
+    st.switch_page("pages/calculator.py")
 
 
 def train(experiment: Experiment) -> None:

@@ -1,42 +1,94 @@
-"""Shapes, parameters and MACs, layer by layer.
+"""Unfolding a model, and counting it layer by layer.
 
 `params` counts as Keras's `count_params()` does. `macs` is the multiply-accumulates of
-convolutions and matrix products for one example; biases, activations, pooling and normalisation
-count 0.
+convolutions and matrix products for one example; biases, activations, pooling, normalisation and
+look-ups count 0.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
-from lab.errors import Refusal
+from lab import formatting
+from lab.arithmetic import UNKNOWN
+from lab.errors import Refusal, unknown
 from lab.experiment import Model
-from lab.layers import Head, Layer, Misfit, ReceptiveField, Shape
-from lab.layers.core import Output
+from lab.layers import Layer, Misfit, Needs, Shape
+from lab.layers.base import INPUT, INSIDE
+from lab.layers.merging import Reuse
+from lab.layers.receptive import Field, Reach, union
+from lab.layers.reshaping import MAX_RANK
+
+MAX_UNFOLDED = 5000
+_MAX_VALUES = 2**63
 
 
-@dataclass(frozen=True)
-class Row:
-    """One layer. At an impossible layer and after it, the numbers are unknown."""
+class Row(NamedTuple):
+    """One layer, with its inputs named. At an impossible one and after it, numbers are None."""
 
     layer: Layer
+    applied: Layer  # the layer itself, or the one that it reuses
+    input_shapes: tuple[Shape, ...] = ()
     output_shape: Shape | None = None
     params: int | None = None
     trainable_params: int | None = None
     macs: int | None = None
-    receptive_field: Shape | None = None
+    field: Field | None = None
     problem: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.layer.name
+
+    @property
+    def owner(self) -> str:
+        """The name of the model's layer or block that this row comes from."""
+        return self.layer.name.partition(INSIDE)[0]
+
+    @property
+    def shrinks(self) -> bool:
+        """Whether its window makes the spatial axes smaller."""
+        before, after = (prod(x[:-1]) for x in (*self.input_shapes[:1], self.output_shape or ()))
+        return self.applied.slides and after < before
+
+    @property
+    def receptive_field(self) -> Shape | None:
+        return tuple(reach.size for reach in self.field) if self.field else None
 
 
 @dataclass(frozen=True)
 class Analysis:
     input_shape: Shape
     rows: tuple[Row, ...]
+    blocks: dict[str, Layer] = field(default_factory=dict)  # those that were unfolded, by name
+
+    @cached_property
+    def by_name(self) -> dict[str, Row]:
+        """A block's name stands for its last layer."""
+        rows = {row.name: row for row in self.rows}
+        for name, row in list(rows.items()):
+            while name := name.rpartition(INSIDE)[0]:
+                rows[name] = row
+        return rows
+
+    @cached_property
+    def readers(self) -> dict[str, list[Row]]:
+        """For the input and each row, the rows that it feeds."""
+        readers: dict[str, list[Row]] = {INPUT: []} | {row.name: [] for row in self.rows}
+        for row in self.rows:
+            for name in dict.fromkeys(row.layer.inputs):
+                readers[name].append(row)
+        return readers
+
+    def shape_of(self, name: str) -> Shape | None:
+        return self.input_shape if name == INPUT else self.by_name[name].output_shape
 
     @property
-    def model(self) -> Model:
-        """The model with nothing left for the data or the task to decide."""
-        return Model(input=self.input_shape, layers=tuple(row.layer for row in self.rows))
+    def layers(self) -> tuple[Layer, ...]:
+        """Unfolded, with nothing left for the data or the task to decide."""
+        return tuple(row.layer for row in self.rows)
 
     @property
     def params(self) -> int:
@@ -56,77 +108,177 @@ class Analysis:
         return prod(self.input_shape) + sum(prod(row.output_shape or [0]) for row in self.rows)
 
     @property
+    def is_complete(self) -> bool:
+        return all(row.output_shape for row in self.rows)
+
+    @property
+    def misfit(self) -> Row | None:
+        return next((row for row in self.rows if row.problem), None)
+
+    @property
     def problem(self) -> str | None:
-        return next((f"{row.layer.name}: {row.problem}" for row in self.rows if row.problem), None)
+        return self.misfit and f"{self.misfit.name}: {self.misfit.problem}"
 
     def checked(self) -> "Analysis":
         if self.problem:
             raise Refusal(self.problem)
         return self
 
-    def to_json(self) -> dict[str, Any]:
-        layers = [
-            {
-                "name": row.layer.name,
-                "type": row.layer.type,
-                "output_shape": row.output_shape,
-                "params": row.params,
-                "macs": row.macs,
-                "receptive_field": row.receptive_field,
-            }
-            for row in self.rows
-        ]
-        totals = {"params": self.params, "trainable_params": self.trainable_params}
-        return {"input_shape": self.input_shape, "layers": layers, **totals, "macs": self.macs}
 
-
-class _Signal(NamedTuple):
-    shape: Shape
-    field: ReceptiveField | None
-    shrunk_by: str | None = None  # the last layer that made the spatial axes smaller
-
-
-def analyse(model: Model, input_shape: Shape, head: Head | None = None) -> Analysis:
+def analyse(model: Model, input_shape: Shape | None, needs: Needs | None = None) -> Analysis:
     """Count a network. An impossible layer is marked in its row; nothing is raised."""
-    rows: list[Row] = []
-
-    def apply(layer: Layer, signal: _Signal | None) -> _Signal | None:
-        if signal is None:
-            rows.append(Row(layer))
-            return None
-        try:
-            if isinstance(layer, Output) and layer is not model.layers[-1]:
-                raise Misfit("must be the last layer. Move it to the end, or remove it.")
-            row, signal = _count(layer.fitted(head), signal)
-        except Misfit as misfit:
-            rows.append(Row(layer, problem=_explain(misfit, signal)))
-            return None
-        rows.append(row)
-        return signal
-
-    ones = (1,) * (len(input_shape) - 1)
-    field = ReceptiveField(ones, ones) if ones else None
-    model.flow(cast(_Signal | None, _Signal(input_shape, field)), apply)
-    return Analysis(input_shape, tuple(rows))
+    walk = _Walk(input_shape, needs)
+    walk.chain(model.layers, "", INPUT)
+    return Analysis(input_shape or (), tuple(walk.rows.values()), walk.blocks)
 
 
-def _count(layer: Layer, signal: _Signal) -> tuple[Row, _Signal]:
-    shape = layer.output_shape(signal.shape)
-    weights = layer.weights(signal.shape)
-    field = layer.receptive_field(signal.field) if signal.field else None
-    row = Row(
-        layer,
-        output_shape=shape,
-        params=sum(prod(weight.shape) for weight in weights),
-        trainable_params=sum(prod(weight.shape) for weight in weights if weight.trainable),
-        macs=layer.macs(signal.shape),
-        receptive_field=field.size if field else None,
-    )
-    shrinks = layer.slides and shape[:-1] != signal.shape[:-1]
-    return row, _Signal(shape, field, layer.name if shrinks else signal.shrunk_by)
+class _Walk:
+    def __init__(self, input_shape: Shape | None, needs: Needs | None) -> None:
+        self.needs = needs
+        self.rows: dict[str, Row] = {}
+        self.blocks: dict[str, Layer] = {}
+        self.shapes: dict[str, Shape | None] = {INPUT: input_shape}
+        self.fields: dict[str, Field | None] = {INPUT: (Reach(),) * (len(input_shape or ()) - 1)}
+        self.is_full = False
+
+    def chain(self, layers: Sequence[Layer], prefix: str, source: str) -> str:
+        """Add the layers of the model, or of a block. Returns the name of the last row."""
+        ends, last = {INPUT: source}, source
+        for layer in layers:
+            given = layer.inputs
+            inputs = tuple([ends[name] for name in given if name in ends]) or (last,)
+            placed = layer.but(name=prefix + layer.name, inputs=inputs)
+            try:
+                for name in given:
+                    if name not in ends:
+                        raise _not_earlier(name, ends, layers)
+                last = self.add(placed, layers)
+            except Misfit as misfit:
+                last = self.record(Row(placed, placed, problem=self.explain(misfit, inputs[0])))
+            ends[layer.name] = last
+        return last
+
+    def add(self, layer: Layer, siblings: Sequence[Layer]) -> str:
+        if isinstance(layer, Reuse) and layer.layer in self.blocks:
+            return self.unfold(layer, self.reused_parts(layer.layer))
+        original = self.original(layer, siblings) if isinstance(layer, Reuse) else None
+        _require_arity(original.applied if original else layer, len(layer.inputs))
+        shapes = [shape for name in layer.inputs if (shape := self.shapes[name])]
+        if len(shapes) < len(layer.inputs) or (original and not original.output_shape):
+            return self.record(Row(layer, layer))
+        if self.is_full:
+            raise self.overflow()
+        if original:
+            return self.record(self.recount(layer, original, shapes))
+        if parts := layer.parts(shapes[0]):
+            return self.unfold(layer, parts)
+        layer = layer.fitted(self.needs)
+        return self.record(self.count(layer, layer, shapes))
+
+    def unfold(self, block: Layer, parts: Sequence[Layer]) -> str:
+        _require_arity(block, len(block.inputs), range(1, 2))
+        if len(self.rows) + len(parts) > MAX_UNFOLDED:
+            raise self.overflow()
+        last = self.chain(parts, block.name + INSIDE, block.inputs[0])
+        self.blocks[block.name] = block
+        return last
+
+    def overflow(self) -> Misfit:
+        self.is_full = True
+        return Misfit(f"takes the network past {MAX_UNFOLDED:,} layers, the limit. Repeat less.")
+
+    def record(self, row: Row) -> str:
+        name = row.layer.name
+        self.rows[name], self.shapes[name], self.fields[name] = row, row.output_shape, row.field
+        return name
+
+    def count(self, layer: Layer, applied: Layer, shapes: list[Shape]) -> Row:
+        output = applied.shape_after(*shapes)
+        params = trainable = 0
+        for weight in applied.weights(*shapes):
+            params += (size := prod(weight.shape))
+            trainable += size * weight.trainable
+        if params == UNKNOWN:
+            raise Misfit(
+                f"its weights depend on a size that varies: it gets {formatting.shape(shapes[0])}. "
+                "Fix the input's size, or use global pooling before it."
+            )
+        if len(output) > MAX_RANK or prod(output) > _MAX_VALUES:
+            _require_bounded(output)
+        fields = [each for name in layer.inputs if (each := self.fields[name]) is not None]
+        field = fields[0] if len(fields) == len(shapes) else None
+        if field is not None and len(shapes) > 1:
+            field = union(fields) if len({shape[:-1] for shape in shapes}) == 1 else None
+        return Row(
+            layer,
+            applied,
+            tuple(shapes),
+            output,
+            params,
+            trainable if getattr(applied, "trainable", True) else 0,
+            applied.macs(*shapes),
+            None if field is None else applied.receptive_field(field, shapes[0]),
+        )
+
+    def original(self, reuse: Reuse, siblings: Sequence[Layer]) -> Row:
+        if reuse.layer not in self.rows:
+            owners = {row.owner: row.name for row in self.rows.values()}
+            raise _not_earlier(reuse.layer, owners, siblings)
+        return self.rows[self.rows[reuse.layer].applied.name]
+
+    def recount(self, reuse: Layer, original: Row, shapes: list[Shape]) -> Row:
+        applied, before = original.applied, original.input_shapes
+        if applied.family == "output":
+            raise Misfit("cannot reuse an Output. Add another Output, or reuse a Dense layer.")
+        row = self.count(reuse, applied, shapes)
+        if len(shapes[0]) != len(before[0]) or applied.built_for(*shapes) != applied.built_for(
+            *before
+        ):
+            raise Misfit(
+                f"{applied.name} was made for {formatting.shape(before[0])}, so it does not fit "
+                f"{formatting.shape(shapes[0])}."
+            )
+        return row._replace(params=0, trainable_params=0)
+
+    def reused_parts(self, block: str) -> list[Layer]:
+        inside = block + INSIDE
+        rows = [row for name, row in self.rows.items() if name.startswith(inside)]
+
+        def local(name: str) -> str:
+            return name[len(inside) :].replace(INSIDE, "_") if name.startswith(inside) else INPUT
+
+        return [
+            Reuse(layer=row.name, inputs=tuple(map(local, row.layer.inputs))).but(
+                name=local(row.name)
+            )
+            for row in rows
+        ]
+
+    def explain(self, misfit: Misfit, source: str) -> str:
+        while misfit.too_small and source != INPUT:
+            row = self.rows[source]
+            if row.shrinks:
+                return f"{str(misfit).removesuffix('.')}, or remove {row.owner}."
+            source = row.layer.inputs[0]
+        return str(misfit)
 
 
-def _explain(misfit: Misfit, signal: _Signal) -> str:
-    if misfit.too_small and signal.shrunk_by:
-        return f"{str(misfit).removesuffix('.')}, or remove {signal.shrunk_by}."
-    return str(misfit)
+def _not_earlier(name: str, earlier: dict[str, str], layers: Sequence[Layer]) -> Misfit:
+    if any(layer.name == name for layer in layers):
+        return Misfit(f'refers to "{name}", which must come before it.')
+    return Misfit(str(unknown("layer", name, earlier)))
+
+
+def _require_arity(layer: Layer, count: int, arity: range | None = None) -> None:
+    if count not in (arity := arity or layer.arity):
+        if len(arity) == 1 and arity.start == 1:
+            raise Misfit(f"takes one input, but has {count}. Join them with a merge layer first.")
+        rule = f"{arity.start} or more" if count < arity.start else f"at most {arity[-1]}"
+        raise Misfit(f"takes {rule} inputs, but has {count}. Name them under inputs.")
+
+
+def _require_bounded(shape: Shape) -> None:
+    if len(shape) > MAX_RANK:
+        raise Misfit(f"would give {len(shape)} axes, and the limit is {MAX_RANK}.")
+    if prod(size for size in shape if size != UNKNOWN) > _MAX_VALUES:
+        raise Misfit(f"would give {formatting.shape(shape)} values, more than a tensor can hold.")

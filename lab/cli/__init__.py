@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.cli import experiments, models, runs, ui
+from lab.cli import calculator, experiments, models, runs, ui
 from lab.cli.output import complain
 from lab.errors import Refusal
 
@@ -16,7 +16,9 @@ app = typer.Typer(
 for command in (
     ui.ui,
     experiments.presets,
-    experiments.calc,
+    calculator.calc,
+    calculator.fit_under,
+    calculator.measure,
     experiments.data,
     runs.train,
     runs.sweep,
@@ -28,7 +30,7 @@ for command in (
     models.inspect,
     runs.shutdown,
 ):
-    app.command(command.__name__.rstrip("_"))(command)
+    app.command(command.__name__.rstrip("_").replace("_", "-"))(command)
 
 
 @app.callback(invoke_without_command=True)

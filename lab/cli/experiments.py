@@ -1,67 +1,38 @@
 """Commands that look at an experiment without training it."""
 
 from lab import formatting
-from lab.cli.output import AsJson, File, print_json, print_table, reading, say
+from lab.cli.output import AsJson, File, note, print_json, print_table, reading, say
 from lab.data import PARTS
 from lab.presets import load_experiment
 from lab.presets import presets as all_presets
-from lab.recipe import calculate, dataset_of, needs_data_to_count
+from lab.recipe import dataset_of
 from lab.store import Workspace
 
 _SKIPPED_SHOWN = 10
 
 
 def presets(as_json: AsJson = False) -> None:
-    """List the ready experiments."""
+    """List the ready experiments and architectures."""
     rows = [
         {
             "name": name,
-            "task": experiment.task,
-            "trainable": experiment.data is not None,
-            "description": description,
+            "task": preset.experiment.task,
+            "trainable": preset.experiment.data is not None,
+            "group": preset.group,
+            "description": preset.description,
         }
-        for name, (experiment, description) in all_presets().items()
+        for name, preset in all_presets().items()
     ]
     if as_json:
         return print_json(rows)
-    keys = ("name", "task", "description")
+    keys = ("name", "group", "description")
     print_table(keys, ([row[key] for key in keys] for row in rows))
-
-
-def calc(file: File, as_json: AsJson = False) -> None:
-    """Count shapes, parameters and MACs, without training."""
-    experiment, card = load_experiment(file), None
-    if needs_data_to_count(experiment):
-        with reading() as progress:
-            card = dataset_of(experiment, Workspace.default().cache, progress).card
-    analysis = calculate(experiment, card).checked()
-    if as_json:
-        return print_json(analysis.to_json())
-    rows = [
-        [
-            row.layer.name,
-            row.layer.type,
-            formatting.shape(row.output_shape),
-            f"{row.params:,}",
-            f"{row.macs:,}",
-            formatting.shape(row.receptive_field),
-        ]
-        for row in analysis.rows
-    ]
-    print_table(
-        ["layer", "type", ">output", ">parameters", ">MACs", ">sees"],
-        [["input", "", formatting.shape(analysis.input_shape), "", "", ""], *rows],
-    )
-    say(
-        f"\n{analysis.params:,} parameters ({analysis.trainable_params:,} trainable), "
-        f"{analysis.macs:,} MACs per example"
-    )
 
 
 def data(file: File, as_json: AsJson = False) -> None:
     """Show what was read, and how it was split."""
     with reading() as progress:
-        dataset = dataset_of(load_experiment(file), Workspace.default().cache, progress)
+        dataset = dataset_of(load_experiment(file, note), Workspace.default().cache, progress)
     if as_json:
         return print_json(dataset.to_json())
     examples = dataset.examples

@@ -14,7 +14,10 @@ from rich.table import Column, Table
 
 from lab import data
 
-File = Annotated[str, typer.Argument(metavar="FILE", help="An experiment file, or a preset.")]
+File = Annotated[
+    str,
+    typer.Argument(metavar="FILE", help="An experiment file, a preset, a Keras model or a link."),
+]
 Id = Annotated[str, typer.Argument(metavar="ID", help="A run or sweep, as `list` shows it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -49,13 +52,17 @@ def print_json(value: Any) -> None:
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A heading that starts with ">" is aligned right."""
     columns = [
-        Column(_plain(h.lstrip(">")), justify="right" if h[:1] == ">" else "left", overflow="fold")
+        Column(_plain(h[1:]), justify="right", no_wrap=True)
+        if h[:1] == ">"
+        else Column(_plain(h), overflow="fold")
         for h in headings
     ]
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for row in rows:
         table.add_row(*map(_plain, row))
-    _out.print(table, width=None if _out.is_terminal else 200, crop=False)
+    if not _out.is_terminal:
+        _out.width = 200
+    _out.print(table, crop=False)
 
 
 @contextmanager

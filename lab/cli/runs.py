@@ -30,14 +30,14 @@ _TRIALS_SHOWN = 20
 def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     """Train an experiment in the background, and show its progress."""
     with reading() as progress:
-        run = submit_run(Workspace.default(), load_experiment(file), progress)
+        run = submit_run(Workspace.default(), load_experiment(file, note), progress)
     _attend(run, detach, as_json)
 
 
 def sweep(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     """Search the settings under `sweep:`, with a worker per core."""
     with reading() as progress:
-        entry = submit_sweep(Workspace.default(), load_experiment(file), progress)
+        entry = submit_sweep(Workspace.default(), load_experiment(file, note), progress)
     _attend(entry, detach, as_json)
 
 

@@ -29,6 +29,7 @@ class DataCard(BaseModel, frozen=True):
     mean: tuple[float, ...] | None  # per channel, if inputs are standardised
     variance: tuple[float, ...] | None
     digest: str
+    tokens: int = 0  # if the inputs are rows of ids: the largest, plus one
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,14 @@ class Dataset:
             mean=mean,
             variance=variance,
             digest=examples.digest,
+            tokens=self._tokens(),
         )
+
+    def _tokens(self) -> int:
+        x = self.examples.x
+        chunks = np.array_split(x, 1 + x.size // _VALUES_PER_CHUNK)
+        are_ids = x.ndim == 2 and all((chunk == np.abs(np.floor(chunk))).all() for chunk in chunks)
+        return int(x.max()) + 1 if are_ids else 0
 
     def _moments(self) -> tuple[Any, Any]:
         x, train = self.examples.x, self.indices["train"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
+from lab.data import solids
 from lab.data.arrays import read_npz
 from lab.data.examples import Examples, Progress
 from lab.data.folders import files_under, read_images
@@ -16,6 +17,7 @@ from lab.errors import Refusal, unknown
 from lab.experiment import Experiment, with_values
 
 BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.npz"))}
+BUNDLED["synthetic-solids"] = Path(solids.__file__)  # whose changes renew the cache
 _CACHE_FORMAT = 1
 _ARRAYS = ("x", "y", "part")
 
@@ -72,6 +74,8 @@ def _read(
 ) -> Examples:
     if path.is_dir() or path.suffix.lower() == ".zip":
         examples = read_images(path, image_size, channels, progress)
+    elif path == Path(solids.__file__):
+        examples = solids.make_solids()
     elif path.suffix.lower() == ".npz":
         examples = read_npz(path, image_size)
     else:

@@ -4,16 +4,18 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
+import keras
 import numpy as np
 from keras import ops
 
+from lab.architecture.wiring import flow
 from lab.data import PARTS
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
 from lab.engine.batches import scoring_batches
 from lab.engine.network import Network
 from lab.errors import Refusal, unknown
-from lab.layers import Layer
+from lab.layers import Layer, Signal
 from lab.results import LayerView
 from lab.settings import Tensor
 from lab.store import Run
@@ -22,23 +24,23 @@ from lab.tasks.base import VALIDATION
 
 
 def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
-    network = _kept_network(run)
-    if layer_name not in network.layers:
-        raise unknown("layer", layer_name, network.layers)
+    network, rows = _kept_network(run), run.analysis().by_name
+    if layer_name not in rows:
+        raise unknown("layer", layer_name, rows)
     seen: dict[str, Any] = {}
 
-    def apply(layer: Layer, x: Tensor) -> Tensor:
-        built = network.layers[layer.name]
-        output = built(x, training=False)
-        if layer.name == layer_name:
-            filters = layer.filters_of(built)
+    def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
+        built = network.built[layer.name]
+        output = layer.connect(keras, built, *signals, training=False)
+        if name == rows[layer_name].name:
+            filters, states = layer.filters_of(built), layer.states_of(built, signals[0])
             seen["activations"] = np.asarray(output)[0]
-            seen["states"] = {k: np.asarray(v) for k, v in layer.states_of(built, x).items()}
+            seen["states"] = {key: np.asarray(steps) for key, steps in states.items()}
             seen["filters"] = None if filters is None else np.asarray(filters)
         return output
 
-    x = network.standardized(ops.convert_to_tensor(example[None].astype(np.float32)))
-    output = np.asarray(network.model.flow(x, apply))[0]
+    x = ops.convert_to_tensor(example[None].astype(np.float32))
+    output = np.asarray(flow(keras, network.layers, x, apply)[network.layers[-1].name])[0]
     return LayerView(**seen, prediction=task_named(run.experiment.task).decode(run.card, output))
 
 
@@ -58,7 +60,7 @@ def evaluate(run: Run, source: str | None) -> dict[str, Any]:
     totals = dict.fromkeys(task.metrics, 0.0)
     for rows, weights in zip(*scoring_batches(indices, run.analysis()), strict=True):
         batch = {"x": examples.x[rows], "y": ops.convert_to_tensor(examples.y[rows])}
-        measures = task.measure(lambda x: network.forward(network.model, x, False), batch)
+        measures = task.measure(network.predict, batch)
         for name, values in measures.items():
             totals[name] += float(np.asarray(values) @ weights)
     objective = run.header.objective
@@ -84,4 +86,4 @@ def _kept_network(run: Run) -> Network:
 @lru_cache(maxsize=4)
 def _network(run: Run, created: datetime) -> Network:
     """`created` tells apart two runs that have had the same folder."""
-    return Network(run.analysis().model, run.card)
+    return Network(run.analysis().layers, run.card.input_shape, run.card)

@@ -16,7 +16,7 @@ from lab.engine.network import Network
 from lab.engine.program import EXAMPLES, Batches, Constants, Program, State, Sums, seed_states
 from lab.plan import Plan
 from lab.recipe import Recipe
-from lab.settings import Settings
+from lab.settings import Settings, Tensor
 from lab.tasks.base import VALIDATION
 
 _SECONDS_PER_CALL = 0.25  # how soon progress shows and Stop is heard
@@ -56,16 +56,17 @@ class Trainer:
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
         self.recipe = recipe
         training, dataset = recipe.experiment.training, recipe.dataset
-        model = recipe.analysis.model
-        self.network = network = Network(model, dataset.card, training.seed)
-        structure = [_structure(part) for part in (*model.layers, training.optimizer)]
+        shape = recipe.experiment.model.input_shape or dataset.card.input_shape
+        self.network = network = Network(recipe.analysis.layers, shape, dataset.card, training.seed)
+        network.adapt(dataset.examples.x, dataset.indices["train"])
+        structure = [_structure(part) for part in (*network.layers, training.optimizer)]
         self._program: Program = _programs.fetch(
             (repr(structure), recipe.task.name, dataset.card, recipe.batch_size, plan),
             partial(Program, network, recipe.task, training.optimizer, plan),
         )
         self._constants = Constants(
             arrays=_resident.fetch(dataset.card.digest, lambda: _on_device(dataset.arrays)),
-            layer_numbers=[_on_device(layer.live_numbers()) for layer in model.layers],
+            layer_numbers=[_on_device(layer.live_numbers()) for layer in network.layers],
             optimizer_numbers=_on_device(training.optimizer.live_numbers()),
             seeds=[_on_device(seed) for seed in _seeds(network, training.seed)],
         )
@@ -86,7 +87,7 @@ class Trainer:
         """Train on every example once, coming back a few times a second."""
         recipe = self.recipe
         order = epoch_order(recipe.dataset.indices["train"], recipe.experiment.training.seed, epoch)
-        may_pad = not any(row.layer.mixes_examples for row in recipe.analysis.rows)
+        may_pad = not any(row.applied.mixes_examples for row in recipe.analysis.rows)
         # The sums run through the whole epoch, so that where calls happen to end changes no digit.
         sums = self._program.no_sums()
         self._totals = dict.fromkeys(sums, 0.0)
@@ -118,6 +119,10 @@ class Trainer:
             scores |= {VALIDATION + name: value for name, value in validation.items()}
         return scores
 
+    def predict(self, x: Tensor) -> Array:
+        """The last layer's values, before a head's activation."""
+        return np.asarray(self._program.predict([*self._state.weights, *self._state.statistics], x))
+
     def weights(self) -> dict[str, Array]:
         return self.network.named([*self._state.weights, *self._state.statistics])
 
@@ -136,7 +141,7 @@ def _seeds(network: Network, seed: int) -> list[np.int32]:
     """A seed for each source of randomness, keyed by the run's seed and the layer's name."""
     keys = {
         id(variable): f"{seed}/{name}/{index}"
-        for name, layer in network.layers.items()
+        for name, layer in network.built.items()
         for index, variable in enumerate(layer.variables)
     }
     return [np.int32(zlib.crc32(keys[id(state)].encode()) >> 1) for state in seed_states(network)]

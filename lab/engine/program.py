@@ -4,7 +4,8 @@ They are pure functions of the state, the data and the live numbers, so one comp
 every run that differs only in numbers or in its seed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import keras
@@ -13,13 +14,14 @@ from keras import ops
 
 from lab.backends import backend
 from lab.engine.network import Network
-from lab.experiment import Model
+from lab.layers import Layer
+from lab.layers.core import Output
 from lab.optimizers import Optimizer, Slots
 from lab.plan import Plan
 from lab.settings import Tensor
 from lab.tasks import Task
 
-PENALTY, EXAMPLES = "penalty", "examples"
+PENALTY, AUXILIARY, EXAMPLES = "penalty", "auxiliary_loss", "examples"
 # A random layer's state is (its seed, a counter). Each step owns this many draws.
 _DRAWS_PER_STEP = 64
 
@@ -62,11 +64,14 @@ class Program:
         self.network, self.task, self.optimizer, self.plan = network, task, optimizer, plan
         self._seed_states = seed_states(network)
         self._train = backend.compiled(self._loop if plan.compiled_loop else self._step, plan.xla)
+        self.predict = backend.compiled(self._predict, plan.xla)
         self._score = backend.compiled(self._score_step, plan.xla)
 
     def no_sums(self) -> Sums:
         zero = ops.convert_to_tensor(np.float32(0))
-        return dict.fromkeys([*self.task.metrics, PENALTY, EXAMPLES], zero)
+        has_auxiliary = any(isinstance(layer, Output) for layer in self.network.layers[:-1])
+        names = [*self.task.metrics, *[AUXILIARY] * has_auxiliary, PENALTY, EXAMPLES]
+        return dict.fromkeys(names, zero)
 
     def train(
         self, state: State, sums: Sums, constants: Constants, batches: Batches, rows: range
@@ -105,9 +110,8 @@ class Program:
         self, state: State, sums: Sums, constants: Constants, batches: Batches, row: Tensor
     ) -> tuple[State, Sums]:
         network = self.network
-        pairs = zip(network.model.layers, constants.layer_numbers, strict=True)
-        layers = tuple(layer.with_numbers(numbers) for layer, numbers in pairs)
-        model = network.model.model_copy(update={"layers": layers})
+        pairs = zip(network.layers, constants.layer_numbers, strict=True)
+        layers = [layer.with_numbers(numbers) for layer, numbers in pairs]
         example_weights = batches.weights[row]
         count = ops.sum(example_weights)
         batch = _gather(constants.arrays, batches.indices[row])
@@ -120,12 +124,13 @@ class Program:
         def cost(weights: list[Tensor]) -> tuple[Tensor, tuple[Sums, list[Tensor]]]:
             variables = [*network.variables, *self._seed_states]
             with _scope(variables, [*weights, *state.statistics, *seeds]):
-                measured = self._measure(model, batch, example_weights, training=True)
-                terms = [t for layer in layers for t in layer.penalties(network.layers[layer.name])]
+                loss, measured = self._losses(layers, batch, example_weights)
+                owners = (layer for layer in layers if layer.name in network.built)
+                terms = [t for layer in owners for t in layer.penalties(network.built[layer.name])]
                 statistics = [variable.value for variable in network.keras.non_trainable_weights]
             penalty = sum(terms)
             measured |= {PENALTY: penalty * count, EXAMPLES: count}
-            return measured["loss"] / count + penalty, (measured, statistics)
+            return loss / count + penalty, (measured, statistics)
 
         gradients, (measured, statistics) = backend.gradients(cost, state.weights)
         optimizer = self.optimizer.with_numbers(constants.optimizer_numbers)
@@ -143,13 +148,37 @@ class Program:
     def _score_step(
         self, values: list[Tensor], arrays: dict[str, Tensor], indices: Tensor, weights: Tensor
     ) -> Sums:
+        return self._measure(partial(self._predict, values), _gather(arrays, indices), weights)
+
+    def _predict(self, values: list[Tensor], x: Tensor) -> Tensor:
         with _scope(self.network.variables, values):
-            return self._measure(self.network.model, _gather(arrays, indices), weights, False)
+            return self.network.predict(x)
+
+    def _losses(
+        self, layers: list[Layer], batch: Mapping[str, Tensor], weights: Tensor
+    ) -> tuple[Tensor, Sums]:
+        """The weighted loss of all the heads, and the last head's metrics."""
+        passes: list[dict[str, Tensor]] = []
+
+        def predict(x: Tensor) -> Tensor:
+            passes.append(self.network.forward(layers, x, training=True))
+            return passes[-1][layers[-1].name]
+
+        def loss_of(head: Output) -> Tensor:
+            results = (outputs[head.name] for outputs in passes)  # the task asks in the same order
+            return self._measure(lambda _: next(results), batch, weights)["loss"]
+
+        measured = self._measure(predict, batch, weights)
+        loss = getattr(layers[-1], "weight", 1) * measured["loss"]
+        others = [head.weight * loss_of(head) for head in layers[:-1] if isinstance(head, Output)]
+        if not others:
+            return loss, measured
+        return loss + sum(others), measured | {AUXILIARY: sum(others)}
 
     def _measure(
-        self, model: Model, batch: Mapping[str, Tensor], weights: Tensor, training: bool
+        self, predict: Callable[[Tensor], Tensor], batch: Mapping[str, Tensor], weights: Tensor
     ) -> Sums:
-        measures = self.task.measure(lambda x: self.network.forward(model, x, training), batch)
+        measures = self.task.measure(predict, batch)
         return {name: ops.sum(values * weights) for name, values in measures.items()}
 
 

@@ -74,7 +74,7 @@ def _train(recipe: Recipe, plan: Plan, recorder: RunRecorder, should_prune: Judg
             return State.PRUNED
     if best_epoch and run.sweep is None:
         trainer.network.load(run.weights())
-        recorder.save_model(trainer.network.keras.save)
+        recorder.save_model(trainer.network.predictor().save)
     return state
 
 

@@ -1,6 +1,6 @@
 """The Experiment: the one value that goes through the whole program."""
 
-from lab.experiment.files import dump_experiment, parse_experiment, read_experiment
+from lab.experiment.files import dump_experiment, parse_experiment
 from lab.experiment.parts import Choice, Data, Experiment, Model, Range, Search, Split, Training
 from lab.experiment.paths import setting_at, with_values
 from lab.experiment.validation import validate
@@ -16,7 +16,6 @@ __all__ = [
     "Training",
     "dump_experiment",
     "parse_experiment",
-    "read_experiment",
     "setting_at",
     "validate",
     "with_values",

@@ -1,4 +1,4 @@
-"""Edits to the list of layers. Each returns a new experiment, whose search space follows."""
+"""Edits to the layers. Each returns a new experiment, whose wiring and search space follow."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,44 +10,97 @@ from lab.experiment.validation import validate
 from lab.layers import Layer
 from lab.layers.base import INPUT
 from lab.layers.core import Output
+from lab.layers.merging import Reuse
 
 
 def layer_names(experiment: Experiment) -> list[str]:
     return [layer.name for layer in experiment.model.layers]
 
 
-def add_layer(experiment: Experiment, type: str, after: str | None) -> tuple[Experiment, str]:
+def wired(layers: Sequence[Layer]) -> list[Layer]:
+    """The layers with every input named, so that they can be rearranged."""
+    before = [INPUT, *(layer.name for layer in layers)]
+    pairs = zip(layers, before, strict=False)
+    return [layer if layer.inputs else layer.but(inputs=(name,)) for layer, name in pairs]
+
+
+def with_layers(experiment: Experiment, layers: Sequence[Layer]) -> Experiment:
+    """An input that is simply the layer before goes unsaid."""
+    before = [INPUT, *(layer.name for layer in layers)]
+    pairs = zip(layers, before, strict=False)
+    tidy = [layer.but(inputs=()) if layer.inputs == (name,) else layer for layer, name in pairs]
+    model = {"input": experiment.model.input, "layers": tidy}
+    return without_lost_paths(validate({**dict(experiment), "model": model}))
+
+
+def _redirected(layer: Layer, old: str, new: str) -> Layer:
+    if old not in layer.inputs:
+        return layer
+    return layer.but(inputs=tuple(new if name == old else name for name in layer.inputs))
+
+
+def layer_from(settings: dict[str, Any]) -> Layer:
+    return validate({"model": {"layers": [settings]}}).model.layers[0]
+
+
+def new_layer(experiment: Experiment, type: str, **settings: Any) -> Layer:
+    name = free_name(type, layer_names(experiment))
+    return layer_from({"type": type, "name": name, **Layer.types[type].starter, **settings})
+
+
+def substitute(experiment: Experiment, name: str, chain: Sequence[Layer]) -> Experiment:
+    """Put a chain of layers, or none, in one layer's place."""
+    layers, position = wired(experiment.model.layers), layer_names(experiment).index(name)
+    inputs = layers[position].inputs
+    chain = [*(x if x.inputs else x.but(inputs=inputs) for x in chain[:1]), *chain[1:]]
+    heir = chain[-1].name if chain else inputs[0]
+    later = [_redirected(layer, name, heir) for layer in layers[position + 1 :]]
+    return with_layers(experiment, [*layers[:position], *chain, *later])
+
+
+def insert_after(experiment: Experiment, after: str, layer: Layer) -> Experiment:
+    """The new layer goes into the path that follows `after`. An Output branches off it."""
+    layers = wired(experiment.model.layers)
+    position = [INPUT, *layer_names(experiment)].index(after)
+    later = layers[position:]
+    if not isinstance(layer, Output):
+        readers = [index for index, each in enumerate(later) if after in each.inputs]
+        for index in readers[:1] if readers[:1] == [0] else readers:  # a skip keeps its source
+            later[index] = _redirected(later[index], after, layer.name)
+    layer = layer if layer.inputs else layer.but(inputs=(after,))
+    return with_layers(experiment, [*layers[:position], layer, *later])
+
+
+def add_layer(experiment: Experiment, layer: Layer, after: str | None) -> Experiment:
     """Insert a layer after the named one, or at the end, but never after the head."""
-    names, layers = [INPUT, *layer_names(experiment)], experiment.model.layers
-    layer = Layer.parse({"type": type, **Layer.types[type].starter})
-    position = names.index(after) if after in names else len(layers)
-    if isinstance(layer, Output):
-        position = len(layers)
-    elif position and isinstance(layers[position - 1], Output):
-        position -= 1
-    return _insert(experiment, layer, position)
+    layers = wired(experiment.model.layers)
+    if isinstance(layer, Output) and not any(isinstance(each, Output) for each in layers[-1:]):
+        return with_layers(experiment, [*layers, layer])
+    if not layers or after == INPUT:
+        return insert_after(experiment, INPUT, layer)
+    chosen = next((each for each in layers if each.name == after), layers[-1])
+    if isinstance(chosen, Output):
+        chain = [layer, chosen if isinstance(layer, Output) else chosen.but(inputs=(layer.name,))]
+        return substitute(experiment, chosen.name, chain)
+    return insert_after(experiment, chosen.name, layer)
 
 
 def duplicate_layer(experiment: Experiment, name: str) -> tuple[Experiment, str]:
-    position = layer_names(experiment).index(name)
-    return _insert(experiment, experiment.model.layers[position], position + 1)
-
-
-def _insert(experiment: Experiment, layer: Layer, position: int) -> tuple[Experiment, str]:
-    name = free_name(layer.type, layer_names(experiment))
-    layers = list(experiment.model.layers)
-    layers.insert(position, layer.model_copy(update={"name": name}))
-    return _with_layers(experiment, layers), name
+    original: Layer = setting_at(experiment, f"model.layers.{name}").value
+    copy = original.but(name=free_name(original.type, layer_names(experiment)))
+    if not isinstance(copy, Output):
+        copy = copy.but(inputs=(name, *original.inputs[1:]))
+    return add_layer(experiment, copy, name), copy.name
 
 
 def move_layer(experiment: Experiment, name: str, position: int) -> Experiment:
     layers = list(experiment.model.layers)
     layers.insert(position, layers.pop(layer_names(experiment).index(name)))
-    return _with_layers(experiment, layers)
+    return with_layers(experiment, layers)
 
 
 def remove_layer(experiment: Experiment, name: str) -> Experiment:
-    return _with_layers(experiment, [x for x in experiment.model.layers if x.name != name])
+    return substitute(experiment, name, [])
 
 
 def rename_layer(experiment: Experiment, old: str, new: str) -> Experiment:
@@ -56,11 +109,18 @@ def rename_layer(experiment: Experiment, old: str, new: str) -> Experiment:
     renamed = with_values(experiment, {f"model.layers.{old}.name": new})
     before, after = f"model.layers.{old}.", f"model.layers.{new}."
     space = {path.replace(before, after): value for path, value in space_of(renamed).items()}
-    return with_space(renamed, space)
+    layers = [
+        _redirected(x.but(layer=new) if isinstance(x, Reuse) and x.layer == old else x, old, new)
+        for x in renamed.model.layers
+    ]
+    return with_layers(with_space(renamed, space), layers)
 
 
-def _with_layers(experiment: Experiment, layers: Sequence[Layer]) -> Experiment:
-    return without_lost_paths(with_values(experiment, {"model.layers": layers}))
+def unsized(experiment: Experiment) -> Experiment:
+    """Without the sizes that were fixed for other data, or for none, so that data decides."""
+    decided = {"Output": {"units": None, "activation": None}, "Embedding": {"input_dim": None}}
+    layers = [layer.but(**decided.get(layer.type, {})) for layer in experiment.model.layers]
+    return experiment.but(model=experiment.model.but(input=None, layers=tuple(layers)))
 
 
 def space_of(experiment: Experiment) -> dict[str, Any]:

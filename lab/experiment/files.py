@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,22 @@ def read_yaml(content: bytes | str) -> Any:
     return document
 
 
+def parse_list(typed: str) -> Any:
+    """Values separated by commas, spelt as in a file. If that fails, validation will say so."""
+    try:
+        return read_yaml(f"[{typed}]")
+    except Refusal:
+        return typed
+
+
+def parse_sizes(typed: str) -> Any:
+    """A list as people type one: 64x64x3, (3, 3), ? 8, or [[0, 1], [0, 1]]."""
+    text = typed.strip().replace("(", "[").replace(")", "]").replace("?", "null")
+    values = parse_list(re.sub(r"[x×*,\s]+", ", ", re.sub(r"(?<=\[)\s+", "", text)))
+    is_bracketed = len(values) == 1 and isinstance(values[0], list)
+    return values[0] if is_bracketed else values
+
+
 def _read_json(content: bytes | str) -> Any:
     try:
         return json.loads(content)
@@ -50,16 +67,6 @@ def parse_experiment(content: bytes | str, file_name: str = "experiment.yaml") -
     if not isinstance(document, dict):
         raise Refusal("it must hold keys and values, such as model: and data:.")
     return validate({"name": file.stem[:200], **document})
-
-
-def read_experiment(path: Path) -> Experiment:
-    try:
-        with path.open("rb") as file:
-            return parse_experiment(file.read(MAX_BYTES + 1), path.name)
-    except OSError as error:
-        raise Refusal(f"cannot read {path}: {error.strerror}.") from None
-    except Refusal as refusal:
-        raise Refusal(f"{path}: {refusal}") from None
 
 
 def dump_experiment(experiment: Experiment) -> str:

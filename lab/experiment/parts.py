@@ -1,9 +1,10 @@
 """The Experiment and its parts."""
 
-from collections.abc import Callable, Container, Mapping
+import re
+from collections.abc import Container, Mapping
 from itertools import count
 from pathlib import PurePath
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
@@ -14,12 +15,16 @@ from pydantic import (
     model_validator,
 )
 
+from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
-from lab.layers import Layer
+from lab.layers import Layer, Shape
+from lab.layers.base import INPUT
+from lab.layers.fields import MAX_SIZE
+from lab.layers.reshaping import MAX_RANK
 from lab.optimizers import Adam, Optimizer
 from lab.settings import Settings, about
 
-T = TypeVar("T")
+MAX_LAYERS = 1000
 MAX_SEED = 2**31 - 1
 
 
@@ -69,15 +74,35 @@ def free_name(layer_type: str, taken: Container[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
+def unique_name(wanted: str, taken: set[str]) -> str:
+    """The nearest name that a layer may have, which then counts as taken."""
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", wanted)
+    name = (name if name[:1].isalpha() else f"layer_{name}")[:58]
+    names = (f"{name}_{number}" if number > 1 else name for number in count(1))
+    taken.add(name := next(each for each in names if each not in taken and each != INPUT))
+    return name
+
+
 class Model(Settings):
     input: Annotated[
-        tuple[PositiveInt, ...] | None,
-        about("One example's shape. Left out, it is taken from the data.", min_length=1),
+        tuple[Annotated[int, Field(gt=0, le=MAX_SIZE)] | None, ...] | None,
+        about(
+            "One example's shape, with ? for a length that varies. Left out, the data gives it.",
+            min_length=1,
+            max_length=MAX_RANK,
+        ),
     ] = None
     layers: Annotated[
         tuple[Annotated[SerializeAsAny[Layer], BeforeValidator(Layer.parse)], ...],
-        about("The layers, from the input on.", max_length=1000, fail_fast=True),
+        about("The layers, from the input on.", max_length=MAX_LAYERS, fail_fast=True),
     ]
+
+    @field_validator("input", mode="before")
+    @classmethod
+    def _unknown_sizes(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            return given
+        return [None if size in ("?", "None", "none") else size for size in given]
 
     @field_validator("layers")
     @classmethod
@@ -89,17 +114,13 @@ class Model(Settings):
             taken.add(name)
         named = []
         for layer in layers:
-            named.append(
-                layer.model_copy(update={"name": layer.name or free_name(layer.type, taken)})
-            )
+            named.append(layer if layer.name else layer.but(name=free_name(layer.type, taken)))
             taken.add(named[-1].name)
         return tuple(named)
 
-    def flow(self, x: T, apply: Callable[[Layer, T], T]) -> T:
-        """Send `x` through the layers. Counting, building and training share this wiring."""
-        for layer in self.layers:
-            x = apply(layer, x)
-        return x
+    @property
+    def input_shape(self) -> Shape | None:
+        return tuple(size or UNKNOWN for size in self.input or ()) or None
 
 
 class Training(Settings):

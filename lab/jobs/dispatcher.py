@@ -62,7 +62,7 @@ class Dispatcher:
 
     def _job(self, run: Run, recipe: Recipe, cores: int) -> Job:
         plan = choose_plan(recipe, self.service.backend, bool(self.pool.gpus), cores)
-        return Job(run, plan, sum(recipe.memory.values()))
+        return Job(run, plan, recipe.total_memory)
 
     def _start_runs(self) -> None:
         """In the order submitted: a run that needs every core is not overtaken."""

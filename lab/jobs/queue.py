@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar, overload
 
+from lab.architecture.memory import Scenario
 from lab.data import Progress, anchored
 from lab.experiment import Experiment
 from lab.jobs.service import Service
 from lab.plan import BACKENDS, chosen_backend
-from lab.recipe import Recipe, dataset_of, prepare
+from lab.recipe import Recipe, calculate, dataset_of, prepare, require_memory, training_memory
 from lab.store import Entry, Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.workspace import number_in
 from lab.sweeps.space import checked_search
@@ -61,6 +62,10 @@ def _submit(
     progress: Progress | None,
 ) -> E:
     queue = Queue(workspace, chosen_backend())
+    if experiment.model.input and (analysis := calculate(experiment, None)).is_complete:
+        # Before any data is read. Its size, unknown yet, may cap the batch.
+        scenario = Scenario.of(experiment.training)._replace(batch_size=1)
+        require_memory(training_memory(analysis, scenario))
     recipe = recipe_in(workspace, anchored(experiment, Path.cwd()), progress)
     entry = workspace.reserve(kind)
     entry.create(recipe.experiment, recipe.objective, planned)

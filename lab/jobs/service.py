@@ -26,6 +26,13 @@ _ENVIRONMENT = {
 }
 
 
+def worker_options(backend: str) -> dict[str, Any]:
+    return {
+        "cwd": Path(__file__).parents[2],  # this very `lab`, and no module of the user's
+        "env": {**_ENVIRONMENT, **os.environ, "KERAS_BACKEND": backend},
+    }
+
+
 @dataclass(frozen=True)
 class Service:
     workspace: Workspace
@@ -64,11 +71,10 @@ class Service:
         with self.file("log").open("w") as log:
             process = subprocess.Popen(
                 [sys.executable, *self._arguments],
-                cwd=Path(__file__).parents[2],  # this very `lab`, and no module of the user's
-                env={**_ENVIRONMENT, **os.environ, "KERAS_BACKEND": self.backend},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
+                **worker_options(self.backend),
                 **detached,
             )
         threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie

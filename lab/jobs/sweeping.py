@@ -45,7 +45,7 @@ class Sweeping:
         trial, experiment = self.sweep.trial(sample.number), sample.recipe.experiment
         trial.create(experiment, sample.recipe.objective, experiment.training.epochs, sample.values)
         self._running += 1
-        self.memory = max(self.memory, sum(sample.recipe.memory.values()))
+        self.memory = max(self.memory, sample.recipe.total_memory)
         return trial, sample.recipe
 
     def should_prune(self, trial: Run, epoch: int, merit: float) -> bool:

@@ -1,21 +1,15 @@
 """One class per layer type. Importing a family's module registers its types."""
 
-# The order here is the order of the menus and the reference.
-# isort: off
-from lab.layers.base import Head, Layer, Misfit, ReceptiveField, Shape
-from lab.layers import core, convolution, pooling, recurrent, regularization, reshaping
+from importlib import import_module
 
-# isort: on
-__all__ = [
-    "Head",
-    "Layer",
-    "Misfit",
-    "ReceptiveField",
-    "Shape",
-    "convolution",
-    "core",
-    "pooling",
-    "recurrent",
-    "regularization",
-    "reshaping",
-]
+from lab.layers.base import Head, Layer, Misfit, Needs, Shape, Signal
+
+__all__ = ["Head", "Layer", "Misfit", "Needs", "Shape", "Signal"]
+
+# In the order of the menus and the reference.
+_FAMILIES = (
+    "core convolution pooling recurrent attention activations normalization preprocessing "
+    "regularization reshaping resizing merging blocks"
+)
+for _family in _FAMILIES.split():
+    import_module(f"{__name__}.{_family}")

@@ -1,7 +1,11 @@
-"""What every layer type declares. Only the methods under "With Keras" may import it."""
+"""What every layer type declares.
+
+The methods under "With Keras" are handed the `keras` module. Code export hands them a stand-in
+that writes down what they do, so they must not look inside a tensor.
+"""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
 from math import prod
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
@@ -9,18 +13,22 @@ from pydantic import field_validator
 
 from lab import formatting
 from lab.errors import Refusal
+from lab.layers import fields
 from lab.layers.fields import Penalty
+from lab.layers.receptive import Field
 from lab.settings import Tensor, Variant, about
 
-Shape = tuple[int, ...]  # without the batch, channels last
+Shape = tuple[int, ...]  # without the batch, channels last; a size may be UNKNOWN
+Keras = Any
 KerasLayer = Any
 
 INPUT = "input"
-_INPUT_KINDS = {1: "a flat vector", 2: "a sequence (steps × features)", 3: "an image (h × w × c)"}
-_PENALISED = {
-    "kernel": "kernel_regularizer",
-    "recurrent_kernel": "recurrent_regularizer",
-    "bias": "bias_regularizer",
+INSIDE = "."  # joins a block's name to those of its parts. No name of the user's has it.
+_INPUT_KINDS = {
+    1: "a flat vector",
+    2: "a sequence (steps × features)",
+    3: "an image (h × w × c)",
+    4: "a volume (d × h × w × c)",
 }
 
 
@@ -44,12 +52,18 @@ class Head(NamedTuple):
     activation: str
 
 
-@dataclass(frozen=True)
-class ReceptiveField:
-    """Per spatial axis: how many inputs a cell sees, and how far apart neighbouring cells are."""
+class Needs(NamedTuple):
+    """What the task and the data decide about a network."""
 
-    size: Shape
-    jump: Shape
+    head: Head
+    tokens: int  # the inputs are ids below this; 0 if they are not ids
+
+
+class Signal(NamedTuple):
+    """A tensor, and which of its steps are real rather than padding."""
+
+    x: Tensor
+    mask: Tensor | None = None
 
 
 class Layer(Variant):
@@ -58,10 +72,21 @@ class Layer(Variant):
 
     family: ClassVar[str]
     starter: ClassVar[dict[str, Any]] = {}  # settings for a layer newly added in the editor
+    arity: ClassVar[range] = range(1, 2)  # how many inputs it takes
     mixes_examples: ClassVar[bool] = False  # if so, a short batch cannot be padded
     slides: ClassVar[bool] = False  # moves a window over its input
+    reads_raw: ClassVar[bool] = False  # standardising the data first would spoil it
+    takes_mask: ClassVar[bool] = False
+    is_view: ClassVar[bool] = False  # its output shares its input's memory
+    keeps_input: ClassVar[bool] = False  # for the backward pass
+    our_own: ClassVar[tuple[str, ...]] = ()  # settings that Keras's constructor does not have
 
-    name: Annotated[str, about("Unique. Sweeps refer to the layer by it.", show="rare")] = ""
+    name: Annotated[str, about("Unique. Sweeps and other layers refer to it.", show="never")] = ""
+    inputs: Annotated[
+        tuple[str, ...],
+        fields.OneOrMore,
+        about("The earlier layers that feed it. Left out: the one before.", show="never"),
+    ] = ()
 
     @field_validator("name")
     @classmethod
@@ -77,56 +102,150 @@ class Layer(Variant):
         """The main settings in a few words."""
         return ""
 
-    def fitted(self, head: Head | None) -> Self:
-        """This layer, with the settings that the task decides filled in."""
+    def fitted(self, needs: Needs | None) -> Self:
+        """This layer, with the settings that the task and the data decide filled in."""
         return self
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def parts(self, shape: Shape) -> Sequence["Layer"]:
+        """What a block unfolds into. Among them, `input` is the block's own input."""
+        return ()
+
+    def shape_after(self, shape: Shape) -> Shape:
         """Raises Misfit if the layer cannot take `shape`. There is no default, by design."""
         raise TypeError(f"{self.type} must declare its output shape")
 
     def weights(self, shape: Shape) -> list[Weight]:
         return []
 
+    def built_for(self, *shapes: Shape) -> object:
+        """What building the layer fixes, and a reuse must therefore match."""
+        return self.weights(*shapes)
+
     def macs(self, shape: Shape) -> int:
         return 0
 
-    def receptive_field(self, field: ReceptiveField) -> ReceptiveField | None:
+    def workings(self, shape: Shape) -> int:
+        """Values per example, besides its input and output, that the backward pass needs."""
+        return 0
+
+    def receptive_field(self, field: Field, shape: Shape) -> Field | None:
         return field
+
+    @property
+    def is_linear(self) -> bool:
+        return getattr(self, "activation", "linear") == "linear"
+
+    @property
+    def keeps_output(self) -> bool:
+        """For the backward pass."""
+        return not self.is_linear
+
+    @property
+    def makes_mask(self) -> bool:
+        return False
+
+    def mask_after(self, *masks: Tensor | None) -> Tensor | None:
+        """Its input's mask holds while each step of its output is still that same step."""
+        return masks[0]
 
     def require_rank(self, shape: Shape, rank: int, fix: str = "") -> None:
         if len(shape) != rank:
-            # An image's rows as steps, or one more axis: a matrix as a grey image, say.
-            target = [shape[0], prod(shape[1:])] if rank < len(shape) else [*shape, 1]
-            fix = fix or f"Add a Reshape{f' to {target}' * (len(target) == rank)} before it."
+            target = reshaped(shape, rank)
+            fix = fix or f"Add a Reshape{f' to {list(target)}' * (len(target) == rank)} before it."
             raise Misfit(f"needs {_INPUT_KINDS[rank]}, but gets {formatting.shape(shape)}. {fix}")
 
     # With Keras
 
-    def keras_arguments(self) -> dict[str, Any]:
-        return {key: value.build() if isinstance(value, Penalty) else value for key, value in self}
+    def keras_arguments(self, keras: Keras) -> dict[str, Any]:
+        """The settings that differ from Keras's defaults."""
+        declared, ours = type(self).model_fields, ("inputs", "repeat", *self.our_own)
+        given = ((key, getattr(self, key)) for key in self.declared() if key not in ours)
+        return {
+            key: value.build(keras) if isinstance(value, Penalty) else value
+            for key, value in given
+            if value != declared[key].default
+        }
 
-    def build(self) -> KerasLayer:
-        import keras
+    def build(self, keras: Keras) -> KerasLayer:
+        return getattr(keras.layers, self.type)(**self.keras_arguments(keras))
 
-        return getattr(keras.layers, self.type)(**self.keras_arguments())
+    def connect(self, keras: Keras, built: KerasLayer, *signals: Signal, **mode: bool) -> Tensor:
+        """Apply the layer with stock parts alone, as the kept model does."""
+        ((x, mask),) = signals
+        # Named, as Keras 3.16 loses a mask that is left to travel through a recurrent layer.
+        masks = {"mask": mask} if self.takes_mask and mask is not None else {}
+        return built(x, **masks, **mode)
 
-    def forward(self, built: KerasLayer, x: Tensor, training: bool) -> Tensor:
+    def forward(self, keras: Keras, built: KerasLayer, *signals: Signal, training: bool) -> Tensor:
         """Apply the layer inside the compiled step, where live settings are tensors."""
-        return built(x, training=training)
+        return self.connect(keras, built, *signals, training=training)
+
+    def mask_of(self, keras: Keras, x: Tensor) -> Tensor:
+        """For a layer that `makes_mask`: which steps of its input are real."""
+        raise TypeError(f"{self.type} makes no mask")
 
     def penalties(self, built: KerasLayer) -> list[Tensor]:
         return [
             term
             for weight in built.trainable_weights
-            if (penalty := getattr(self, _PENALISED.get(weight.name, ""), None))
+            if (penalty := self.penalty_on(weight.name))
             for term in penalty.terms(weight.value)
         ]
 
-    def states_of(self, built: KerasLayer, x: Tensor) -> dict[str, Tensor]:
+    def penalty_on(self, weight: str) -> Penalty | None:
+        return getattr(self, f"{weight.removesuffix('_kernel')}_regularizer", None)
+
+    def states_of(self, built: KerasLayer, signal: Signal) -> dict[str, Tensor]:
         """What the layer remembers as it reads one example: name → steps × units."""
         return {}
 
     def filters_of(self, built: KerasLayer) -> Tensor | None:
         """The learned windows: spatial axes × input channels × filters."""
         return None
+
+
+class Pointwise(Layer):
+    """A layer whose output has its input's shape."""
+
+    def shape_after(self, shape: Shape) -> Shape:
+        return shape
+
+
+class Weighted(Layer):
+    keeps_input = True
+
+    trainable: Annotated[bool, about("Off freezes its weights.", show="rare")] = True
+
+
+class Repeatable(Layer):
+    repeat: Annotated[
+        int,
+        about(
+            "How many of it in a row, each with its own weights.",
+            ge=1,
+            le=1000,
+            search={"low": 1, "high": 4},
+        ),
+    ] = 1
+
+    def parts(self, shape: Shape) -> Sequence[Layer]:
+        numbers = range(1, self.repeat + 1) if self.repeat > 1 else ()
+        return [self.repetition(n).but(name=str(n), inputs=(), repeat=1) for n in numbers]
+
+    def repetition(self, number: int) -> Self:
+        return self
+
+
+def reshaped(shape: Shape, rank: int) -> Shape:
+    """An image's rows as steps, say, or one more axis: a matrix as a grey image."""
+    return (*shape[: rank - 1], prod(shape[rank - 1 :])) if rank < len(shape) else (*shape, 1)
+
+
+def axis_in(shape: Shape, axis: int) -> int:
+    """The index into `shape` of an axis as Keras counts them, with the batch as 0."""
+    if not 1 <= abs(axis) <= len(shape):
+        raise Misfit(
+            f"has no axis {axis} in its {formatting.shape(shape)} input. Use 1 to {len(shape)}, "
+            "or -1 for the last."
+        )
+    return axis - 1 if axis > 0 else len(shape) + axis

@@ -1,36 +1,57 @@
-"""Fully connected layers, activations, and the head."""
+"""Fully connected layers, look-ups, and the head."""
 
 from math import prod
 from typing import Annotated, Any, ClassVar, Self
 
 from lab.layers import fields
-from lab.layers.base import Head, KerasLayer, Layer, Misfit, Shape, Weight
-from lab.layers.fields import Penalty
+from lab.layers.base import (
+    Keras,
+    KerasLayer,
+    Layer,
+    Misfit,
+    Needs,
+    Repeatable,
+    Shape,
+    Weight,
+    Weighted,
+)
+from lab.layers.fields import MAX_SIZE, Penalty
+from lab.layers.receptive import Field, Reach
 from lab.settings import Tensor, about
 
 
-class Affine(Layer):
-    """A layer with one kernel and one bias."""
+class Biased(Weighted):
+    """A layer that applies its kernels at each position, then adds one bias per channel."""
 
-    kernel_initializer: fields.KernelInitializer = "glorot_uniform"
-    kernel_regularizer: fields.KernelRegularizer = Penalty()
     use_bias: fields.UseBias = True
     bias_initializer: fields.BiasInitializer = "zeros"
     bias_regularizer: fields.BiasRegularizer = Penalty()
 
-    def kernel_shape(self, shape: Shape) -> Shape:
-        return (shape[-1], self.output_shape(shape)[-1])
+    def channels(self, shape: Shape) -> int:
+        return self.shape_after(shape)[-1]
+
+    def kernels(self, shape: Shape) -> list[Shape]:
+        return [(shape[-1], self.channels(shape))]
 
     def weights(self, shape: Shape) -> list[Weight]:
-        kernel = self.kernel_shape(shape)
-        return [Weight(kernel), Weight(kernel[-1:])] if self.use_bias else [Weight(kernel)]
+        bias = [(self.channels(shape),)] if self.use_bias else []
+        return [Weight(each) for each in self.kernels(shape) + bias]
+
+    def applications(self, shape: Shape) -> Shape:
+        """The positions at which the kernels are applied."""
+        return shape[:-1]
 
     def macs(self, shape: Shape) -> int:
-        return prod(self.output_shape(shape)[:-1]) * prod(self.kernel_shape(shape))
+        return prod(self.applications(shape)) * sum(map(prod, self.kernels(shape)))
+
+
+class Affine(Biased):
+    kernel_initializer: fields.KernelInitializer = "glorot_uniform"
+    kernel_regularizer: fields.KernelRegularizer = Penalty()
 
 
 @Layer.register
-class Dense(Affine):
+class Dense(Repeatable, Affine):
     """Connects every input on the last axis to every unit."""
 
     family = "dense"
@@ -42,60 +63,105 @@ class Dense(Affine):
     def summary(self) -> str:
         return f"{self.units} units, {self.activation}"
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def shape_after(self, shape: Shape) -> Shape:
         return (*shape[:-1], self.units)
 
 
 @Layer.register
-class Activation(Layer):
-    """Applies a non-linearity on its own, as after batch normalisation."""
+class Embedding(Weighted):
+    """Looks up a learned vector for each id, such as a word's number."""
 
-    family = "activation"
-    starter: ClassVar[dict[str, Any]] = {"activation": "relu"}
+    family = "dense"
+    starter: ClassVar[dict[str, Any]] = {"output_dim": 32}
+    reads_raw = True
 
-    activation: fields.ActivationField
+    input_dim: Annotated[
+        int | None, about("How many ids there are. Left out, the data says.", ge=1, le=MAX_SIZE)
+    ] = None
+    output_dim: Annotated[int, fields.width("The length of each vector.", 16, 32, 64, 128)]
+    mask_zero: Annotated[bool, about("Id 0 is padding, which later layers skip.")] = False
+    embeddings_initializer: Annotated[
+        fields.Initializer, about("How the vectors start.", show="rare")
+    ] = "random_uniform"
+    embeddings_regularizer: Annotated[
+        fields.Regularizer, about("A penalty on the vectors.", show="rare")
+    ] = Penalty()
 
     def summary(self) -> str:
-        return self.activation
+        return f"vectors of {self.output_dim}" + ", masks 0" * self.mask_zero
 
-    def output_shape(self, shape: Shape) -> Shape:
-        return shape
+    def fitted(self, needs: Needs | None) -> Self:
+        if needs is None:
+            return self
+        if not needs.tokens:
+            raise Misfit("needs ids, but the data is not rows of whole numbers from 0. Remove it.")
+        if self.input_dim and self.input_dim < needs.tokens:
+            raise Misfit(
+                f"has input_dim {self.input_dim}, but the data's ids go up to "
+                f"{needs.tokens - 1}. Leave input_dim out."
+            )
+        return self.but(input_dim=self.input_dim or needs.tokens)
+
+    def shape_after(self, shape: Shape) -> Shape:
+        if self.input_dim is None:
+            raise Misfit("does not know how many ids there are. Choose data, or give input_dim.")
+        if self.mask_zero:
+            self.require_rank(shape, 1, "Turn off mask_zero, or give it one id per step.")
+        return (*shape, self.output_dim)
+
+    def weights(self, shape: Shape) -> list[Weight]:
+        return [Weight((self.input_dim or 0, self.output_dim))]
+
+    def receptive_field(self, field: Field, shape: Shape) -> Field:
+        return (*field, Reach())
+
+    @property
+    def makes_mask(self) -> bool:
+        return self.mask_zero
+
+    def mask_of(self, keras: Keras, x: Tensor) -> Tensor:
+        return keras.ops.not_equal(x, 0)
 
 
 @Layer.register
 class Output(Affine):
-    """The head: a dense layer whose size, activation and loss come from the task."""
+    """A head: a dense layer sized by the task. The last predicts; any others only add a loss."""
 
     family = "output"
+    our_own = ("weight",)
 
-    units: Annotated[int | None, about("Needed only without data.", ge=1, show="rare")] = None
-    activation: Annotated[str | None, about("The task decides it.", show="never")] = None
+    units: Annotated[int | None, about("Needed only without data.", ge=1, le=MAX_SIZE)] = None
+    weight: Annotated[
+        float,
+        about("Multiplies its loss in training.", ge=0, live=True, search={"low": 0, "high": 1}),
+    ] = 1.0
+    activation: Annotated[
+        fields.ActivationName | None, about("The task decides it.", show="never")
+    ] = None
 
     def summary(self) -> str:
-        return f"{self.units} units, {self.activation}" if self.activation else ""
+        size = f"{self.units} units" if self.units else None
+        weight = None if self.weight == 1 else f"loss × {self.weight:g}"
+        return ", ".join(filter(None, (size, self.activation, weight)))
 
-    def fitted(self, head: Head | None) -> Self:
-        if head is None:
+    def fitted(self, needs: Needs | None) -> Self:
+        if needs is None:
             return self
-        for key, needed in head._asdict().items():
+        for key, needed in needs.head._asdict().items():
             if (given := getattr(self, key)) not in (None, needed):
                 raise Misfit(f"has {key} {given}, but this data needs {needed}. Leave {key} out.")
-        return self.model_copy(update=head._asdict())
+        return self.but(**needs.head._asdict())
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def shape_after(self, shape: Shape) -> Shape:
         self.require_rank(shape, 1, "Add a Flatten or a global pooling layer before it.")
         if self.units is None:
             raise Misfit("has no size. Choose data, or give it units.")
         return (self.units,)
 
-    def build(self) -> KerasLayer:
-        import keras
+    def build(self, keras: Keras) -> KerasLayer:
+        return keras.layers.Dense(**self.keras_arguments(keras))
 
-        return keras.layers.Dense(**self.keras_arguments())
-
-    def forward(self, built: KerasLayer, x: Tensor, training: bool) -> Tensor:
-        """Stops before the activation: losses are exact only on logits."""
-        from keras import ops
-
-        logits = ops.matmul(x, built.kernel)
-        return ops.add(logits, built.bias) if self.use_bias else logits
+    def logits(self, keras: Keras, built: KerasLayer, x: Tensor) -> Tensor:
+        """Its values before the activation: losses are exact only on these."""
+        product = keras.ops.matmul(x, built.kernel)
+        return keras.ops.add(product, built.bias) if self.use_bias else product

@@ -1,7 +1,7 @@
 """Settings that several layer types share."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator
 
@@ -9,14 +9,17 @@ from lab.errors import Refusal, unknown
 from lab.settings import Settings, Tensor, about, is_on
 
 ActivationName = Literal[
-    "linear", "relu", "leaky_relu", "elu", "selu", "gelu", "silu", "tanh", "sigmoid", "softplus",
-    "softmax",
+    "linear", "relu", "leaky_relu", "relu6", "elu", "selu", "gelu", "silu", "hard_silu", "mish",
+    "tanh", "sigmoid", "hard_sigmoid", "softplus", "softsign", "exponential", "softmax",
+    "log_softmax",
 ]  # fmt: skip
 InitializerName = Literal[
     "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform", "lecun_normal",
     "orthogonal", "random_uniform", "random_normal", "zeros", "ones",
 ]  # fmt: skip
 
+INITIALIZERS: tuple[str, ...] = get_args(InitializerName)
+MAX_SIZE = 10**12  # of an axis, a window or a layer's width
 _STRENGTHS = {"low": 1e-6, "high": 1e-2, "scale": "log"}
 
 
@@ -30,10 +33,10 @@ class Penalty(Settings):
         float, about("Adds l2·Σw², which shrinks weights.", ge=0, live=True, search=_STRENGTHS)
     ] = 0.0
 
-    def build(self) -> Any:
-        import keras
-
-        return keras.regularizers.L1L2(self.l1, self.l2) if self.l1 or self.l2 else None
+    def build(self, keras: Any) -> Any:
+        if self.l1 and self.l2:
+            return keras.regularizers.L1L2(self.l1, self.l2)
+        return keras.regularizers.L1(self.l1) if self.l1 else keras.regularizers.L2(self.l2)
 
     def terms(self, weight: Tensor) -> list[Tensor]:
         from keras import ops
@@ -51,28 +54,77 @@ def _penalty(given: Any) -> Any:
     return {norm: 0.01 for norm in ("l1", "l2") if norm in given.lower()}
 
 
-def _sizes(given: Any) -> Any:
+def _is_whole(given: Any, least: int) -> bool:
     sizes = given if isinstance(given, list | tuple) else [given]
-    if not sizes or not all(type(size) is int and size > 0 for size in sizes):
+    return bool(sizes) and all(type(size) is int and least <= size <= MAX_SIZE for size in sizes)
+
+
+def _sizes(given: Any) -> Any:
+    if not _is_whole(given, 1):
         raise Refusal(f"must be a positive whole number, or one per axis; got {given!r}.")
     return given
 
 
+def _amounts(given: Any) -> Any:
+    if not _is_whole(given, 0):
+        raise Refusal(f"must be a whole number from 0, or one per axis; got {given!r}.")
+    return given
+
+
+def _margins(given: Any) -> Any:
+    for margin in given if isinstance(given, list | tuple) else [given]:
+        if not _is_whole(margin, 0) or (not isinstance(margin, int) and len(margin) != 2):
+            raise Refusal(
+                "must be a whole number from 0, one per axis, or [before, after] per axis; "
+                f"got {given!r}."
+            )
+    return given
+
+
+def padding_among(*words: str) -> BeforeValidator:
+    def check(given: Any) -> Any:
+        if not (given in words if isinstance(given, str) else _is_whole(given, 0)):
+            listed = ", ".join(f'"{word}"' for word in words)
+            raise Refusal(f"must be {listed}, or a whole number from 0; got {given!r}.")
+        return given
+
+    return BeforeValidator(check)
+
+
 def _activation(given: Any) -> Any:
-    return "linear" if given is None else "silu" if given == "swish" else given
+    if isinstance(given, str):
+        return given.replace("swish", "silu")
+    return "linear" if given is None else given
 
 
-def _initializer(given: Any) -> Any:
-    """Keras also takes the class's name, as in HeNormal."""
-    return re.sub("(?<=[a-z])(?=[A-Z])", "_", given).lower() if isinstance(given, str) else given
+def initializer_name(given: Any) -> Any:
+    """Keras also takes the class's name, as in HeNormal, and two short names."""
+    if not isinstance(given, str):
+        return given
+    name = re.sub("(?<=[a-z])(?=[A-Z])", "_", given).lower()
+    return f"random_{name}" if name in ("uniform", "normal") else name
 
 
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, int | float | str) else given
+
+
+def width(help: str, *search: int) -> Any:
+    return about(help, ge=1, le=MAX_SIZE, width=True, search={"values": list(search)})
+
+
+OneOrMore = BeforeValidator(_listed)
 Sizes = Annotated[int | tuple[int, ...], BeforeValidator(_sizes)]
-Initializer = Annotated[InitializerName, BeforeValidator(_initializer)]
+Amounts = Annotated[int | tuple[int, ...], BeforeValidator(_amounts)]
+Margins = Annotated[int | tuple[int | tuple[int, int], ...], BeforeValidator(_margins)]
+Initializer = Annotated[InitializerName, BeforeValidator(initializer_name)]
 Regularizer = Annotated[Penalty, BeforeValidator(_penalty)]
 
-Units = Annotated[
-    int, about("How many numbers come out.", ge=1, search={"values": [32, 64, 128, 256]})
+Units = Annotated[int, width("How many numbers come out.", 32, 64, 128, 256)]
+Filters = Annotated[int, width("How many feature maps come out.", 8, 16, 32, 64)]
+KernelSize = Annotated[Sizes, about("The size of a filter.", search={"values": [3, 5]})]
+Axis = Annotated[
+    int, about("As Keras counts: 1 is the first after the batch, -1 the last.", show="rare")
 ]
 ActivationField = Annotated[
     ActivationName,
@@ -80,7 +132,9 @@ ActivationField = Annotated[
     about("The non-linearity on each output.", search={"values": ["relu", "elu", "tanh"]}),
 ]
 Padding = Annotated[
-    Literal["valid", "same"], about('"same" pads the edges; "valid" lets the output shrink.')
+    Literal["valid", "same"] | int | tuple[int, ...],
+    padding_among("valid", "same"),
+    about('"valid" lets the output shrink; "same" pads the edges; a number pads each side.'),
 ]
 UseBias = Annotated[bool, about("Learn an offset for each output.", show="rare")]
 KernelInitializer = Annotated[

@@ -1,12 +1,13 @@
 """Pooling, by window and over the whole input."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Literal
 
 from lab import formatting
 from lab.layers import fields
-from lab.layers.base import Layer, ReceptiveField, Shape
-from lab.layers.window import Sliding, Window
-from lab.settings import about
+from lab.layers.base import Keras, KerasLayer, Layer, Shape, Signal
+from lab.layers.receptive import Field
+from lab.layers.window import Sliding, Spatial, Window
+from lab.settings import Tensor, about
 
 
 class Pooling(Sliding):
@@ -17,33 +18,48 @@ class Pooling(Sliding):
     strides: Annotated[
         fields.Sizes | None, about("How far the window moves. Left out: its own size.")
     ] = None
-    padding: fields.Padding = "valid"
+    padding: Annotated[
+        Literal["valid", "same"], about('"same" pads the edges; "valid" lets the output shrink.')
+    ] = "valid"
 
     def summary(self) -> str:
-        return f"pools of {formatting.shape(self.per_axis(self.pool_size))}"
+        stride = f", stride {max(self.per_axis(self.strides))}" if self.strides else ""
+        return f"pools of {formatting.shape(self.per_axis(self.pool_size))}{stride}"
 
-    def window(self) -> Window:
-        strides = self.per_axis(self.strides or self.pool_size)
-        return Window(self.per_axis(self.pool_size), strides, self.padding)
+    def windows(self) -> list[Window]:
+        settings = (self.pool_size, self.strides or self.pool_size, self.padding)
+        return list(map(Window, *map(self.per_axis, settings)))
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def shape_after(self, shape: Shape) -> Shape:
         return (*self.positions(shape), shape[-1])
 
+    def keras_arguments(self, keras: Keras) -> dict[str, object]:
+        return {"pool_size": self.pool_size} | super().keras_arguments(keras)
 
-class GlobalPooling(Layer):
+
+class GlobalPooling(Spatial):
     family = "pooling"
-    axes: ClassVar[int]
 
-    def output_shape(self, shape: Shape) -> Shape:
+    keepdims: Annotated[bool, about("Keep the spatial axes, at size 1.", show="rare")] = False
+
+    def shape_after(self, shape: Shape) -> Shape:
         self.require_rank(shape, self.axes + 1, "Remove it, or move it earlier.")
-        return shape[-1:]
+        return (*(1,) * self.axes * self.keepdims, shape[-1])
 
-    def receptive_field(self, field: ReceptiveField) -> None:
+    def receptive_field(self, field: Field, shape: Shape) -> None:
         return None
 
 
+class Largest(Layer):
+    keeps_input = True
+
+    @property
+    def is_linear(self) -> bool:
+        return False
+
+
 @Layer.register
-class MaxPooling2D(Pooling):
+class MaxPooling2D(Pooling, Largest):
     """Shrinks an image to the largest value of each window."""
 
     axes = 2
@@ -57,7 +73,7 @@ class AveragePooling2D(Pooling):
 
 
 @Layer.register
-class GlobalMaxPooling2D(GlobalPooling):
+class GlobalMaxPooling2D(GlobalPooling, Largest):
     """Reduces each feature map of an image to its largest value."""
 
     axes = 2
@@ -71,7 +87,7 @@ class GlobalAveragePooling2D(GlobalPooling):
 
 
 @Layer.register
-class MaxPooling1D(Pooling):
+class MaxPooling1D(Pooling, Largest):
     """Shrinks a sequence to the largest value of each window."""
 
     axes = 1
@@ -85,10 +101,17 @@ class AveragePooling1D(Pooling):
 
 
 @Layer.register
-class GlobalMaxPooling1D(GlobalPooling):
+class GlobalMaxPooling1D(GlobalPooling, Largest):
     """Reduces each feature of a sequence to its largest value."""
 
     axes = 1
+    takes_mask = True
+
+    def connect(self, keras: Keras, built: KerasLayer, *signals: Signal, **mode: bool) -> Tensor:
+        ((x, mask),) = signals
+        if mask is not None:  # Keras's layer takes none
+            x = keras.ops.where(mask[..., None], x, keras.ops.min(x, axis=1, keepdims=True))
+        return built(x, **mode)
 
 
 @Layer.register
@@ -96,3 +119,32 @@ class GlobalAveragePooling1D(GlobalPooling):
     """Reduces each feature of a sequence to its mean."""
 
     axes = 1
+    takes_mask = True
+
+
+@Layer.register
+class MaxPooling3D(Pooling, Largest):
+    """Shrinks a volume to the largest value of each window."""
+
+    axes = 3
+
+
+@Layer.register
+class AveragePooling3D(Pooling):
+    """Shrinks a volume to the mean of each window."""
+
+    axes = 3
+
+
+@Layer.register
+class GlobalMaxPooling3D(GlobalPooling, Largest):
+    """Reduces each channel of a volume to its largest value."""
+
+    axes = 3
+
+
+@Layer.register
+class GlobalAveragePooling3D(GlobalPooling):
+    """Reduces each channel of a volume to its mean."""
+
+    axes = 3

@@ -1,14 +1,15 @@
-"""Dropout and batch normalisation."""
+"""Noise in training, against overfitting."""
 
+from math import prod
 from typing import Annotated, Any, ClassVar
 
 from lab.layers import noise
-from lab.layers.base import KerasLayer, Layer, Shape, Weight
+from lab.layers.base import Keras, KerasLayer, Layer, Pointwise, Shape, Signal
 from lab.settings import Tensor, about, is_on
 
 
 @Layer.register
-class Dropout(Layer):
+class Dropout(Pointwise):
     """Zeroes random values in training and scales up the rest, against overfitting."""
 
     family = "regularization"
@@ -24,61 +25,65 @@ class Dropout(Layer):
     def summary(self) -> str:
         return f"rate {self.rate:.3g}"
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def draws(self, shape: Shape) -> Shape:
+        """The shape of one example's random choices."""
         return shape
 
-    def forward(self, built: KerasLayer, x: Tensor, training: bool) -> Tensor:
-        from keras import ops
+    def workings(self, shape: Shape) -> int:
+        return prod(self.draws(shape))
 
+    def forward(self, keras: Keras, built: KerasLayer, *signals: Signal, training: bool) -> Tensor:
+        x = signals[0].x
         if not training or not is_on(self.rate):
             return x
-        kept = noise.uniform(tuple(x.shape), built.seed_generator.next()) >= self.rate
-        return x * (ops.cast(kept, x.dtype) / (1 - self.rate))
+        shape = (x.shape[0], *self.draws(tuple(x.shape[1:])))
+        kept = noise.uniform(shape, built.seed_generator.next()) >= self.rate
+        return x * (keras.ops.cast(kept, x.dtype) / (1 - self.rate))
+
+
+class SpatialDropout(Dropout):
+    starter: ClassVar[dict[str, Any]] = {"rate": 0.1}
+    axes: ClassVar[int]
+
+    def shape_after(self, shape: Shape) -> Shape:
+        self.require_rank(shape, self.axes + 1, "Use Dropout here.")
+        return shape
+
+    def draws(self, shape: Shape) -> Shape:
+        return (*(1,) * self.axes, shape[-1])
 
 
 @Layer.register
-class BatchNormalization(Layer):
-    """Standardises each channel over the batch, then learns its scale and offset."""
+class SpatialDropout2D(SpatialDropout):
+    """Drops whole feature maps of an image, since neighbouring pixels stand in for each other."""
+
+    axes = 2
+
+
+@Layer.register
+class SpatialDropout1D(SpatialDropout):
+    """Drops features of a sequence at all of its steps at once."""
+
+    axes = 1
+
+
+@Layer.register
+class SpatialDropout3D(SpatialDropout):
+    """Drops whole channels of a volume."""
+
+    axes = 3
+
+
+@Layer.register
+class GaussianNoise(Pointwise):
+    """Adds random noise in training."""
 
     family = "regularization"
-    mixes_examples = True
-    # Keras's 0.99 leaves the moving averages far behind on a short run.
-    starter: ClassVar[dict[str, Any]] = {"momentum": 0.9}
+    starter: ClassVar[dict[str, Any]] = {"stddev": 0.1}
 
-    momentum: Annotated[
-        float,
-        about(
-            "Decay of the moving averages used at test time. 0.9 suits short runs.",
-            ge=0,
-            le=1,
-            live=True,
-            search={"low": 0.8, "high": 0.99},
-        ),
-    ] = 0.99
-    epsilon: Annotated[float, about("Added to the variance.", gt=0, show="rare")] = 0.001
-    center: Annotated[bool, about("Learn an offset, β.", show="rare")] = True
-    scale: Annotated[bool, about("Learn a scale, γ.", show="rare")] = True
+    stddev: Annotated[
+        float, about("The noise's deviation.", ge=0, le=1, search={"low": 0, "high": 0.5})
+    ]
 
     def summary(self) -> str:
-        return f"momentum {self.momentum:.3g}"
-
-    def output_shape(self, shape: Shape) -> Shape:
-        return shape
-
-    def weights(self, shape: Shape) -> list[Weight]:
-        learned = [Weight(shape[-1:])] * (self.scale + self.center)
-        return learned + [Weight(shape[-1:], trainable=False)] * 2
-
-    def forward(self, built: KerasLayer, x: Tensor, training: bool) -> Tensor:
-        from keras import ops
-
-        from lab.backends import backend
-
-        if not training:
-            return built(x, training=False)
-        gamma = built.gamma.value if self.scale else ops.ones(x.shape[-1:])
-        beta = built.beta.value if self.center else ops.zeros(x.shape[-1:])
-        x, mean, variance = backend.batch_norm(x, gamma, beta, self.epsilon)
-        for moving, now in ((built.moving_mean, mean), (built.moving_variance, variance)):
-            moving.assign(moving.value * self.momentum + now * (1 - self.momentum))
-        return x
+        return f"deviation {self.stddev:.3g}"

@@ -1,34 +1,58 @@
-"""Ready experiments. Each is a file in this folder, whose first line describes it."""
+"""Ready experiments and architectures. Most are files here, whose first line describes them."""
 
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from lab.data import anchored
 from lab.errors import Refusal, unknown
-from lab.experiment import Experiment, read_experiment
+from lab.exchange.links import is_link, open_link
+from lab.exchange.opening import open_path
+from lab.experiment import Experiment, parse_experiment
+from lab.presets.resnets import resnets
 
-_FILES = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.yaml"))}
+GROUPS = {
+    "starters": "Starters",
+    "small": "Classics, made small enough to train here",
+    "classics": "Classics at full size",
+    "examples": "Worked examples",
+}
 
 
-class Preset(NamedTuple):
-    experiment: Experiment
-    description: str
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    group: str
+    text: str
+
+    @property
+    def description(self) -> str:
+        return self.text.partition("\n")[0].lstrip("# ")
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return parse_experiment(self.text, f"{self.name}.yaml")
 
 
 @cache
 def presets() -> dict[str, Preset]:
-    return {
-        name: Preset(read_experiment(path), path.read_text("utf-8").splitlines()[0].lstrip("# "))
-        for name, path in _FILES.items()
-    }
+    files = sorted(Path(__file__).parent.glob("*/*.yaml"))
+    found = [Preset(path.stem, path.parent.name, path.read_text("utf-8")) for path in files]
+    found += [Preset(*each) for each in resnets()]
+    return {preset.name: preset for group in GROUPS for preset in found if preset.group == group}
 
 
-def load_experiment(file_or_preset: str | Path) -> Experiment:
-    """Read an experiment file, or a preset by its name."""
-    path = Path(file_or_preset).expanduser()
-    if not path.is_file() and str(file_or_preset) in _FILES:
-        return read_experiment(_FILES[str(file_or_preset)])
+def load_experiment(given: str | Path, note: Callable[[str], None] = print) -> Experiment:
+    """Read a file, a preset by its name, or a Calculator link. `note` hears what was left out."""
+    if is_link(str(given)):
+        return open_link(str(given))
+    path = Path(given).expanduser()
+    if not path.is_file() and str(given) in presets():
+        return presets()[str(given)].experiment
     if not path.exists() and not path.suffix:
-        raise Refusal(f"no such file, and an {unknown('preset', file_or_preset, _FILES)}")
-    return anchored(read_experiment(path), path.parent)
+        raise Refusal(f"no such file, and an {unknown('preset', given, presets())}")
+    experiment, notes = open_path(path)
+    for each in notes:
+        note(each)
+    return anchored(experiment, path.parent)

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from lab import formatting
-from lab.architecture import Analysis
+from lab.architecture import Analysis, analyse
 from lab.data import DataCard, Dataset
 from lab.data.examples import Array
 from lab.errors import Refusal
-from lab.recipe import calculate, dataset_of
+from lab.recipe import dataset_of, needs_of
 from lab.store.entry import Entry, State, Status, Summary
 from lab.store.files import Record, read_records
 
@@ -129,7 +129,9 @@ class Run(Entry):
             raise self._no_model() from None
 
     def analysis(self) -> Analysis:
-        return calculate(self.experiment, self.card)
+        """On the data's own shape, even if the model takes any length."""
+        experiment, card = self.experiment, self.card
+        return analyse(experiment.model, card.input_shape, needs_of(experiment, card))
 
     def dataset(self) -> Dataset:
         """The data as it was trained on. Changed data would split differently, and leak."""

@@ -35,6 +35,22 @@ NETWORKS = {
         {"type": "GRU", "units": 3, "bidirectional": True, "return_sequences": True},
         {"type": "SimpleRNN", "units": 4, "bidirectional": True, "kernel_regularizer": PENALTY},
     ],
+    "blocks": [
+        {"type": "ConvBlock", "filters": 4, "padding": 1, "normalization": "group"},
+        {"type": "ResidualBlock", "filters": 6, "strides": 2, "repeat": 2, "activation": "tanh"},
+        "GlobalAveragePooling2D",
+    ],
+    "shared, frozen and adapted": [
+        "Normalization",
+        {"type": "Conv2D", "filters": 2, "kernel_size": 3, "trainable": False},
+        NORM | {"trainable": False},
+        "Flatten",
+        {"type": "Dense", "units": 5, "name": "a"},
+        {"type": "Dense", "units": 5, "name": "b", "kernel_regularizer": PENALTY},
+        {"type": "Reuse", "layer": "b", "name": "c"},
+        {"type": "Multiply", "inputs": ["a", "c"]},
+    ],
+    "attention": [ROWS, {"type": "MultiHeadAttention", "num_heads": 2, "key_dim": 3}, "Flatten"],
 }
 OPTIMIZERS = [
     *({"type": name} for name in Optimizer.types),
@@ -59,7 +75,8 @@ def train(recipe, plan):
 def assert_trains_as_keras_does(recipe, plan, optimizer):
     """104 examples in batches of 16, so the last is short."""
     trainer = train(recipe, plan)
-    network = Network(recipe.analysis.model, recipe.dataset.card)
+    network = Network(recipe.analysis.layers, recipe.analysis.input_shape, recipe.dataset.card)
+    network.adapt(recipe.dataset.examples.x, recipe.dataset.indices["train"])
     start = network.named(network.variables)
     arguments = {key: value for key, value in optimizer.items() if key != "type"}
     network.keras.compile(
@@ -97,6 +114,31 @@ def test_each_kind_of_network_trains_as_in_keras(recipe_of, name):
     optimizer = {"type": "SGD", "learning_rate": 0.05, "momentum": 0.5}
     recipe, plan = recipe_of([*NETWORKS[name], "Output"], optimizer=optimizer)
     assert_trains_as_keras_does(recipe, plan, optimizer)
+
+
+def test_an_auxiliary_output_adds_its_loss_as_in_keras(recipe_of):
+    hidden = {"type": "Dense", "units": 6, "activation": "tanh"}
+    layers = [
+        "Flatten",
+        hidden | {"name": "early"},
+        {"type": "Output", "name": "aux", "weight": 0.3},
+        hidden | {"inputs": ["early"]},
+        {"type": "Output", "name": "main"},
+    ]
+    recipe, plan = recipe_of(layers, optimizer="SGD", batch_size=8)
+    trainer = train(recipe, plan)
+    network = Network(recipe.analysis.layers, recipe.analysis.input_shape, recipe.dataset.card)
+    network.keras.compile("sgd", ["sparse_categorical_crossentropy"] * 2, loss_weights=[1, 0.3])
+    x, y = recipe.dataset.arrays.values()
+    for epoch in (1, 2):
+        order = epoch_order(recipe.dataset.indices["train"], 0, epoch)
+        fitted = network.keras.fit(x[order], [y[order]] * 2, 8, shuffle=False, verbose=0).history
+    for name, theirs in network.named(network.variables).items():
+        np.testing.assert_allclose(trainer.weights()[name], theirs, rtol=1e-4, atol=1e-5)
+    scores = trainer.scores()
+    assert scores["loss"] + scores["auxiliary_loss"] == pytest.approx(fitted["loss"][0], rel=1e-4)
+    assert scores["loss"] == pytest.approx(fitted["main_loss"][0], rel=0.02)  # theirs is by batch
+    assert network.predictor().output_shape == (None, 3)
 
 
 def test_the_plan_for_a_gpu_trains_as_keras_does(recipe_of):

@@ -11,7 +11,9 @@ from sklearn.metrics import accuracy_score, log_loss
 from lab.engine import inspection
 from lab.engine.training import train_run
 from lab.errors import Refusal
-from lab.experiment import with_values
+from lab.experiment import validate, with_values
+from lab.jobs.queue import recipe_in
+from lab.plan import choose_plan
 from lab.store import Run
 
 CNN = [
@@ -116,3 +118,70 @@ def test_changed_data_is_not_split_again(trained, squares, tmp_path):
     np.savez(copy, x=x[::-1], y=y[::-1])
     with pytest.raises(Refusal, match="has changed since"):
         inspection.evaluate(run, None)
+
+
+MASKED = {
+    "stacked": [
+        {"type": "LSTM", "units": 3, "return_sequences": True, "bidirectional": True},
+        {"type": "Dropout", "rate": 0.1},
+        {"type": "GRU", "units": 3},
+    ],
+    "pooled": [
+        {"type": "GRU", "units": 3, "return_sequences": True, "name": "steps"},
+        "BatchNormalization",
+        {"type": "MultiHeadAttention", "num_heads": 1, "key_dim": 2, "name": "attend"},
+        {"type": "GlobalAveragePooling1D", "name": "mean"},
+        {"type": "GlobalMaxPooling1D", "name": "peak", "inputs": "attend"},
+        {"type": "Concatenate", "inputs": ["mean", "peak"]},
+    ],
+}
+
+
+@pytest.mark.parametrize("name", MASKED)
+@pytest.mark.parametrize("start", ["Embedding", "Masking"])
+def test_padding_changes_no_answer_of_the_kept_model(workspace, tmp_path, name, start):
+    rng = np.random.default_rng(0)
+    ids = rng.integers(1, 9, (60, 6)) * (np.arange(6) < rng.integers(2, 7, (60, 1)))
+    x = ids if start == "Embedding" else ids[..., None] * 100.0
+    np.savez(tmp_path / "ids.npz", x=x, y=ids[:, 0] % 2)
+    first = {"type": start} | ({"output_dim": 4, "mask_zero": True} if x is ids else {})
+    model = {"input": [None, *x.shape[2:]], "layers": [first, *MASKED[name], "Output"]}
+    document = {"data": {"source": str(tmp_path / "ids.npz")}, "model": model}
+    recipe = recipe_in(workspace, validate({**document, "training": {"epochs": 1}}))
+    run = workspace.reserve(Run)
+    run.create(recipe.experiment, recipe.objective, 1)
+    train_run(run, choose_plan(recipe, keras.backend.backend(), gpu=False, cores=1))
+    assert run.status.error is None
+
+    kept, x = keras.saving.load_model(run.folder / "model.keras"), x.astype("float32")
+    short = x[ids[:, 3] == 0]
+    np.testing.assert_allclose(kept(short), kept(short[:, :3]), atol=1e-5)
+    held_out = recipe.dataset.indices["validation"]
+    loss = log_loss(ids[held_out, 0] % 2, np.asarray(kept(x[held_out]), float))
+    assert run.summary().best["val_loss"] == pytest.approx(loss, rel=1e-4)
+
+
+def test_a_graph_of_every_odd_part_is_kept_as_plain_keras(trained):
+    layers = [
+        "Normalization",
+        {"type": "Conv2D", "name": "conv", "filters": 4, "kernel_size": 3, "padding": 2},
+        "LocalResponseNormalization",
+        {"type": "ResidualBlock", "name": "stage", "filters": 4, "strides": 2, "repeat": 2},
+        {"type": "GlobalMaxPooling2D", "name": "peak"},
+        {"type": "Output", "name": "aux", "weight": 0.3},
+        {"type": "Dense", "name": "a", "units": 4, "inputs": "peak"},
+        {"type": "Reuse", "layer": "a"},
+        {"type": "GaussianNoise", "stddev": 0.1},
+        "Output",
+    ]
+    run = trained(layers)
+    kept = keras.saving.load_model(run.folder / "model.keras")
+    dataset = run.dataset()
+    (x, y), rows = dataset.arrays.values(), dataset.indices["validation"]
+    loss = log_loss(y[rows], np.asarray(kept(x[rows].astype("float32")), float))
+    assert run.summary().best["val_loss"] == pytest.approx(loss, rel=1e-4)
+    mean = kept.get_layer("normalization_1").get_weights()[0]
+    assert mean == pytest.approx(x[dataset.indices["train"]].mean(), rel=1e-4)
+    inside = keras.Model(kept.input, kept.get_layer("stage.2.act").output)(x[:1].astype("float32"))
+    view = inspection.view_layer(run, "stage", x[0])
+    np.testing.assert_allclose(view.activations, inside[0], atol=1e-5)

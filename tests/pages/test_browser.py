@@ -7,56 +7,21 @@ import numpy as np
 from PIL import Image
 from playwright.sync_api import expect
 
-from lab.experiment import read_experiment
 from lab.jobs.queue import follow
-
-HOSTILE = "![x](http://127.0.0.1:1/x.png) <img src=x> *a* :smile:"
-
-
-def go(page, title):
-    page.get_by_test_id("stTopNavLink").filter(has_text=title).click()
-    settle(page)
-
-
-def settle(page):
-    """Wait until the page has answered, as a person would before typing again."""
-    page.wait_for_timeout(400)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=re.compile(f"(^| ){re.escape(name)}( |$)")).first.click()
-    settle(page)
-
-
-def menu(page, name, item):
-    page.get_by_test_id("stMenuButton").get_by_role("button", name=name).click()
-    press(page, item, "menuitem")
-
-
-def type_in(page, label, value):
-    field = page.locator(f'input[aria-label="{label}"]')
-    field.fill(str(value))
-    field.press("Enter")
-    settle(page)
-
-
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settle(page)
-
-
-def row(page, id):
-    return page.locator(f'.ll-table tbody[data-id="{id}"]')
-
-
-def expect_layers(page, *names):
-    expect(page.locator(".ll-table .lead + .words > span")).to_have_text(["input", *names])
-
-
-def expect_state(page, state):
-    expect(page.locator(".ll-state")).to_have_text(state, timeout=180_000)
+from lab.presets import load_experiment
+from tests.pages.driving import (
+    HOSTILE,
+    choose,
+    expect_layers,
+    expect_state,
+    go,
+    menu,
+    press,
+    row,
+    settle,
+    start_from,
+    type_in,
+)
 
 
 def test_empty_pages_say_what_to_do_and_a_deep_link_works_first(page, server):
@@ -152,7 +117,7 @@ def test_data_from_a_path_and_from_uploads(page, squares, tmp_path):
     expect(figures).to_have_text(["39", "12", "9", "3", "6×4×1"])
 
     go(page, "Build")
-    menu(page, "Start from", "mlp")
+    start_from(page, "mlp")
     expect(row(page, "input")).to_contain_text("pictures")
     expect(row(page, "output_1")).to_contain_text("3 units")
     page.reload()
@@ -162,7 +127,7 @@ def test_data_from_a_path_and_from_uploads(page, squares, tmp_path):
 
 def test_building_a_network(page, tmp_path):
     go(page, "Build")
-    menu(page, "Start from", "blank")
+    start_from(page, "blank")
     row(page, "input").click()
     settle(page)
     menu(page, "Convolution", "Conv2D")
@@ -203,7 +168,7 @@ def test_building_a_network(page, tmp_path):
     with page.expect_download() as download:
         press(page, "Download")
     download.value.save_as(file := tmp_path / "mine.yaml")
-    experiment = read_experiment(file)
+    experiment = load_experiment(file)
     conv, sgd = experiment.model.layers[1], experiment.training.optimizer
     assert (conv.filters, conv.kernel_initializer, conv.kernel_regularizer.l2) == (
         8,
@@ -212,8 +177,8 @@ def test_building_a_network(page, tmp_path):
     )
     assert (sgd.type, sgd.momentum, sgd.nesterov, sgd.global_clipnorm) == ("SGD", 0.9, True, 2)
 
-    menu(page, "Start from", "mlp")
-    press(page, "Upload")
+    start_from(page, "mlp")
+    press(page, "Open")
     upload = page.locator("input[type=file]")
     upload.set_input_files({"name": "bad.yaml", "mimeType": "text/yaml", "buffer": b"modle: {}"})
     expect(page.get_by_role("alert")).to_contain_text('Did you mean "model"?')
@@ -223,7 +188,7 @@ def test_building_a_network(page, tmp_path):
 
 def test_sweeping_and_opening_the_winner(page, terminal):
     go(page, "Build")
-    menu(page, "Start from", "blank")
+    start_from(page, "blank")
     menu(page, "Dense", "Dense")
     expect(page.get_by_role("button", name="Sweep", exact=True)).to_be_disabled()
     page.locator('[class*="st-key-marks"]').get_by_text("Units").click()
@@ -258,7 +223,7 @@ def test_training_carries_on_without_the_tab_or_the_server(browser, terminal, se
     with serving([*terminal.command, "ui", "--port", "0", "--no-browser"]) as server:
         page = browser.new_page()
         page.goto(server.url.replace("/?", "/build?"))
-        menu(page, "Start from", "row-lstm")
+        start_from(page, "row-lstm")
         press(page, "Train")
         expect_state(page, "running")
         page.close()

@@ -1,0 +1,63 @@
+"""Sending a tensor through unfolded layers. Building, training and export share this wiring."""
+
+from collections.abc import Callable, Sequence
+
+from lab.layers import Layer, Signal
+from lab.layers.base import INPUT, Keras
+from lab.layers.core import Output
+from lab.layers.merging import Reuse
+from lab.layers.preprocessing import Masking, Normalization
+from lab.settings import Tensor
+
+STANDARDIZE = "0_standardize"  # the user's names start with a letter, so it cannot clash
+
+# Given a layer's name, the layer to apply (another, for a Reuse), and its inputs.
+Apply = Callable[[str, Layer, list[Signal]], Tensor]
+
+
+def flow(
+    keras: Keras,
+    layers: Sequence[Layer],
+    x: Tensor,
+    apply: Apply,
+    hold: Callable[[Tensor], Tensor] = lambda mask: mask,
+) -> dict[str, Tensor]:
+    """Each layer's output, by name. Each new mask goes through `hold`."""
+    signals, applied = {INPUT: Signal(x)}, dict[str, Layer]()
+    for layer in layers:
+        actual = applied[layer.name] = applied[layer.layer] if isinstance(layer, Reuse) else layer
+        given = [signals[name] for name in layer.inputs]
+        if actual.makes_mask:
+            mask = hold(actual.mask_of(keras, given[0].x))
+        else:
+            mask = actual.mask_after(*(signal.mask for signal in given))
+        signals[layer.name] = Signal(apply(layer.name, actual, given), mask)
+    return {name: signal.x for name, signal in signals.items()}
+
+
+def ends(layers: Sequence[Layer]) -> list[str]:
+    """The network's outputs: the last layer, then other heads and layers that feed nothing."""
+    used = {name for layer in layers for name in layer.inputs}
+    names = [layer.name for layer in layers if layer.name not in used or isinstance(layer, Output)]
+    return names[-1:] + names[:-1] or [INPUT]
+
+
+def standardized(
+    layers: Sequence[Layer], mean: tuple[float, ...] | None, variance: tuple[float, ...] | None
+) -> list[Layer]:
+    """The layers behind the data's standardisation, except those that need raw values."""
+    if mean is None:
+        return list(layers)
+    # Padding must still be recognisable when it is masked, so there the standardising follows.
+    masking = next((x for x in layers if isinstance(x, Masking) and x.inputs == (INPUT,)), None)
+    source = masking.name if masking else INPUT
+    result = [
+        layer
+        if layer.reads_raw
+        else layer.but(inputs=tuple(STANDARDIZE if x == source else x for x in layer.inputs))
+        for layer in layers
+    ]
+    if any(STANDARDIZE in layer.inputs for layer in result):
+        scaler = Normalization(inputs=(source,), mean=mean, variance=variance)
+        result.insert(layers.index(masking) + 1 if masking else 0, scaler.but(name=STANDARDIZE))
+    return result
