@@ -9,6 +9,7 @@ import time
 from playwright.sync_api import sync_playwright
 
 from benchmarks.bench import header, row, spread
+from lab.exchange.links import encode
 from lab.presets import load_experiment
 
 # Timed inside the page, up to the first frame in which the condition holds.
@@ -35,6 +36,7 @@ def measure(bench):
             header("what", "time")
             home = url.partition("?")[0]
             edits(page, home)
+            large_edits(bench, page, home)
             first_point(bench, page, home, "row-lstm", "Train the LSTM")
             run = first_point(bench, page, home, "small-cnn", "Train the CNN")
             feature_maps(page, f"{home}inspect?run={run}")
@@ -51,6 +53,27 @@ def edits(page, home):
         times.append(page.get_by_label("Duplicate relu_1").evaluate(CLICK_UNTIL, added))
         time.sleep(0.7)
     row("an edit in Build, at 13 to 22 layers", spread(times, " ms", 0))
+
+
+def large_edits(bench, page, home):
+    """A row's copy changes every total, so the whole page is counted and drawn again."""
+    imported = bench.folder / "InceptionV3.json"
+    script = "import keras; print(keras.applications.InceptionV3(weights=None).to_json())"
+    imported.write_bytes(subprocess.run([sys.executable, "-c", script], capture_output=True).stdout)
+    for source, layer in (("lenet-5", "fc2"), ("resnet-152", "stage1"), (imported, "activation")):
+        experiment = load_experiment(source)
+        page.goto(f"{home}calculator?net={encode(experiment)}")
+        for place in ("the Calculator", "Build"):
+            time.sleep(3)
+            rows, times = page.locator(".ll-table tbody").count(), []
+            for extra in range(1, 8):
+                added = count_is(".ll-table tbody", f"== {rows + extra}")
+                button = page.get_by_label(f"Duplicate {layer}", exact=True)
+                times.append(button.evaluate(CLICK_UNTIL, added))
+                time.sleep(1)
+            row(f"an edit in {place}, {experiment.name}", spread(times, " ms", 0))
+            if place != "Build":
+                page.get_by_role("button", name="Open in Build").click()
 
 
 def first_point(bench, page, home, preset, button):

@@ -1,6 +1,7 @@
 """Declaring settings once, so that validation, forms, searches and the reference all follow."""
 
 from collections.abc import Mapping
+from functools import cache
 from inspect import get_annotations
 from types import UnionType
 from typing import (
@@ -100,6 +101,7 @@ class Settings(BaseModel):
         return given
 
     @classmethod
+    @cache
     def declared(cls) -> list[str]:
         """The settings' names: the required ones, then a type's own, then those it inherits."""
         names = (name for base in cls.__mro__ for name in get_annotations(base))

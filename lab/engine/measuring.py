@@ -1,5 +1,6 @@
 """Timing a network on this machine: the real training loop, on synthetic inputs."""
 
+import os
 import sys
 import threading
 import time
@@ -116,5 +117,11 @@ def _watching_memory() -> Iterator[Callable[[], int]]:
         done.set()
 
 
+def _end_with_parent() -> None:
+    psutil.Process(os.getppid()).wait()
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     print(measure(Experiment.model_validate_json(sys.stdin.buffer.read())).model_dump_json())

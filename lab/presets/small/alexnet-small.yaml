@@ -20,5 +20,5 @@ model:
     - {type: Output, name: head}
 training:
   optimizer: {type: Adam, learning_rate: 1e-3}
-  epochs: 14
+  epochs: 20
   batch_size: 64

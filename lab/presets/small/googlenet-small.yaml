@@ -27,5 +27,5 @@ model:
     - {type: Output, name: head}
 training:
   optimizer: {type: Adam, learning_rate: 3e-3}
-  epochs: 6
+  epochs: 10
   batch_size: 64

@@ -20,5 +20,5 @@ model:
     - {type: Output, name: head}
 training:
   optimizer: {type: Adam, learning_rate: 2e-3}
-  epochs: 8
+  epochs: 15
   batch_size: 64
