@@ -73,7 +73,22 @@ def large_edits(bench, page, home):
                 time.sleep(1)
             row(f"an edit in {place}, {experiment.name}", spread(times, " ms", 0))
             if place != "Build":
+                every_row(page, experiment.name)
                 page.get_by_role("button", name="Open in Build").click()
+
+
+def every_row(page, name):
+    """Undo and Redo of a new input size, which changes each row and the whole drawing."""
+    box, times = page.locator('input[aria-label="Input shape"]'), []
+    box.fill("333, 333, 3")
+    box.press("Enter")
+    for label in ("Undo", "Redo") * 3 + ("Undo",):
+        time.sleep(2)
+        is_new = "document.querySelector('.ll-table tbody').textContent.includes('333')"
+        shown = "!" * (label == "Undo") + is_new
+        times.append(page.get_by_role("button", name=label).evaluate(CLICK_UNTIL, shown))
+    row(f"another input size in the Calculator, {name}", spread(times, " ms", 0))
+    time.sleep(2)
 
 
 def first_point(bench, page, home, preset, button):

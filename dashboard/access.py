@@ -11,7 +11,10 @@ from starlette.websockets import WebSocketClose
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 # The browser itself then keeps the pages from reaching any other host, and from being framed.
 _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'none'"
-_HOW_TO_ENTER = "Open the link that LayerLab printed when it started. It ends in ?token=…\n"
+_HOW_TO_ENTER = (
+    "Open the link that LayerLab printed when it started. It ends in ?token=…\n"
+    "Other links, such as the Calculator's, then work in this browser.\n"
+)
 
 
 class TokenGuard:

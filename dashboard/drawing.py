@@ -23,8 +23,11 @@ from lab.layers.base import INPUT, INSIDE
 _CELL, _PER_ROW, _LABELS, _WIRE = 92, 14, 34, 14
 _TALL, _SHORT = 84, 36  # the height of the largest box, in a small drawing and in a large one
 _SLANT = 0.36  # how far the width recedes, to the right and up
-_SLAB, _FRAME = 7, 350
+_SLAB, _FRAME = 7, 400
 _MINOR = ("activation", "normalization", "regularization")
+
+
+_Reaches = dict[tuple[int, int], tuple[float, float]]  # (column, lane) → to the left and right
 
 
 class _Box(NamedTuple):
@@ -117,7 +120,7 @@ def network_svg(
         for lane in [*sorted(lanes - full, reverse=True), *sorted(full)]:  # skips go over the top
             levels[lane] = top + (scale.room if lane in full else _WIRE) / 2
             top += scale.room + _LABELS if lane in full else _WIRE
-        drawn: dict[tuple[int, int], float] = {}  # how far each box reaches from its middle
+        drawn: _Reaches = {}
         for index, column in enumerate(band[:per_row]):
             for name, lane in [(each.name, each.lane) for each in column if each.is_box]:
                 body, drawn[index, lane] = _labelled(boxes[name], scale, chosen)
@@ -145,18 +148,21 @@ def _wires(
     band: list[list[Place]],
     per_row: int,
     levels: dict[int, float],
-    drawn: dict[tuple[int, int], float],
+    drawn: _Reaches,
 ) -> Iterator[str]:
     """A line changes lane only between columns, where no label is."""
     for index, column in enumerate(band):
         edge = index * _CELL
         for place, entry in [(each, lane) for each in column for lane in set(each.entries)]:
-            start = max(0, edge - _CELL / 2 + drawn.get((index - 1, entry), 0))
+            start = max(0, edge - _CELL / 2 + drawn.get((index - 1, entry), (0, 0))[1])
             before = levels[entry]
             if index == per_row:
                 yield f"M{start:.0f} {before:.0f}H{edge}"
                 continue
-            after, end = levels[place.lane], edge + _CELL / 2 - drawn.get((index, place.lane), 0)
+            after, end = (
+                levels[place.lane],
+                edge + _CELL / 2 - drawn.get((index, place.lane), (0, 0))[0],
+            )
             yield f"M{start:.0f} {before:.0f}"
             if after != before:
                 turn, bend = max(edge, 7), 6 if after > before else -6
@@ -173,7 +179,7 @@ def _solid(box: _Box, scale: _Scale) -> tuple[str, float, float, float]:
         width = 3 + min(36, 0.8 * scale.height) * sqrt(min(1, last / scale.channels))
     else:
         height, depth, width = 6 + 1.2 * scale.height * sqrt(min(1, last / scale.length)), 0, 9
-    left, top = -(width + depth + _SLAB * len(box.slabs)) / 2, -(height - depth) / 2
+    left, top = -(width + depth * (not box.slabs)) / 2, -(height - depth) / 2
     return _prism(box.family, left, top, width, height, depth), left + width, height, depth
 
 
@@ -197,25 +203,29 @@ def _unknown(box: _Box) -> str:
     )
 
 
-def _labelled(box: _Box, scale: _Scale, chosen: Container[str | None]) -> tuple[str, float]:
-    """Also says how far from its middle a line should stop."""
+def _labelled(
+    box: _Box, scale: _Scale, chosen: Container[str | None]
+) -> tuple[str, tuple[float, float]]:
+    """Also says how far to each side of its middle a line should stop."""
     body, slabs, reach, item = _unknown(box), "", 18.0, box.item
+    before = reach
     if box.shape:
         body, right, height, depth = _solid(box, scale)
         top, reach = -(height - depth) / 2, right + depth + _SLAB * len(box.slabs) + 3
+        before = right + 3 if box.slabs else reach
         for index, slab in enumerate(box.slabs):
             left = right + _SLAB * index
             slabs += (
                 f"<g {pickable(slab.name, slab.name in chosen)}>{_title(slab.name, slab)}"
                 f'<rect class="ll-halo" fill="none" pointer-events="all" x="{left:.1f}" '
-                f'y="{-scale.room / 2:.0f}" width="{_SLAB}" height="{scale.room:.0f}" rx="3"/>'
+                f'y="{top - depth - 6:.0f}" width="{_SLAB}" height="{height + depth + 12:.0f}"/>'
                 f"{_prism(slab.layer.family, left + 2, top, _SLAB - 2, height, depth)}</g>"
             )
         if item and item.is_block and _has_skip(item):
-            peak = top - depth - 7
+            peak = max(top - depth - 7, 1 - scale.room / 2)
             body += (
-                f'<path d="M{-reach - 4:.0f} 0V{peak + 5:.0f}q0 -5 5 -5H{reach - 1:.0f}q5 0 5 5V0" '
-                f'fill="none" stroke="{palette.FAMILIES["merge"]}" stroke-width="1.3"/>'
+                f'<path d="M{-before - 4:.0f} 0V{peak + 5:.0f}q0 -5 5 -5H{reach - 1:.0f}q5 0 5 5'
+                f'V0" fill="none" stroke="{palette.FAMILIES["merge"]}" stroke-width="1.3"/>'
             )
     repeat = getattr(item and item.layer, "repeat", 1)
     name = _shortened(box.name, 14 if repeat == 1 else 10) + f" ×{repeat}" * (repeat > 1)
@@ -226,7 +236,7 @@ def _labelled(box: _Box, scale: _Scale, chosen: Container[str | None]) -> tuple[
         f'y="{-base:.0f}" width="{_CELL - 2}" height="{scale.room + _LABELS:.0f}" rx="8"/>{body}'
         f'<text y="{base + 12:.0f}" font-weight="600">{escape(name)}</text>'
         f'<text y="{base + 27:.0f}" opacity="0.7">{formatting.shape(box.shape)}</text></g>{slabs}'
-    ), reach
+    ), (before, reach)
 
 
 def _has_skip(block: Item) -> bool:

@@ -118,7 +118,10 @@ def _admits(declared: Shape, actual: Shape) -> bool:
 
 def _require_trainable(analysis: Analysis) -> None:
     if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
-        raise Refusal("the network has no head. End it with an Output layer.")
+        raise Refusal(
+            "the network has no head. End it with an Output layer, in place of any last dense "
+            "layer and softmax."
+        )
     for row in map(analysis.by_name.__getitem__, ends(analysis.layers)):
         if not isinstance(row.layer, Output):
             raise Refusal(f"{row.owner}: feeds nothing. Name it in a layer's inputs, or remove it.")

@@ -22,14 +22,23 @@ def reference() -> str:
         "# Settings",
         "",
         "`make format` writes this page from the declarations. Layers and optimisers keep Keras's "
-        "names and defaults. [The experiment file](experiment.md) shows how they fit together.",
+        "names and defaults. Every layer also takes `name` and `inputs`: see "
+        "[Networks](networks.md).",
     ]
     for path, group in _GROUPS.items():
         lines += ["", f"## `{path}`", *_table(group)]
     for title, types in (("Optimisers", Optimizer.types), ("Layers", Layer.types)):
         lines += ["", f"## {title}"]
-        for name, variant in types.items():
-            lines += ["", f"### {name}", "", variant.__doc__, *_table(variant)]
+        alike: dict[tuple[str, ...], list[type[Variant]]] = {}
+        for variant in types.values():
+            alike.setdefault((variant.__mro__[1].__name__, *_table(variant)), []).append(variant)
+        for (_, *table), variants in alike.items():
+            lines += ["", f"### {', '.join(each.__name__ for each in variants)}", ""]
+            lines += [
+                f"- `{x.__name__}`: {x.__doc__}" if variants[1:] else str(x.__doc__)
+                for x in variants
+            ]
+            lines += table
     lines += ["", "## Penalties", "", "A regulariser is `{l1: 0, l2: 1e-4}`.", *_table(Penalty)]
     for title, key in (("Activations", "activation"), ("Initialisers", "kernel_initializer")):
         names = choices(Layer.types["Dense"].model_fields[key])
@@ -38,7 +47,7 @@ def reference() -> str:
 
 
 def _table(group: type[Settings]) -> Iterator[str]:
-    names = [name for name in group.declared() if name != "name"]
+    names = [name for name in group.declared() if name not in Layer.model_fields]
     if names:
         yield from ("", "| key | default | meaning |", "|---|---|---|")
     for name in names:

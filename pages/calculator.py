@@ -10,7 +10,11 @@ with st.container(key="reading"):
     page = sheet.open_sheet()
 with st.container(), frame.showing_refusals():
     controls.toolbar(page)
-page.layers.picture()
+if (
+    fold := st.expander("Drawing", True, type="compact", key="drawing-fold", on_change="rerun")
+).open:
+    with fold:
+        page.layers.picture()
 with st.container(key="headline"):
     costs.totals(page)
 costs.totals_explained(page)

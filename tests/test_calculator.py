@@ -132,6 +132,13 @@ def test_fitting_keeps_groups_whole_and_refuses_the_impossible():
         scaling.fit_under(grouped, "params", 100)
 
 
+def test_fitting_keeps_the_size_of_every_answer():
+    heads = conv("map", 5), "Flatten", dense("b", 64, inputs="a"), dense("c", 3), "ReLU"
+    fitted, _ = scaling.fit_under(network([8, 8, 3], conv("a", 32), *heads), "params", 1000)
+    sizes = {row.name: row.output_shape[-1] for row in count(fitted).rows}
+    assert (sizes["map"], sizes["c"]) == (5, 3) and sizes["a"] < 32
+
+
 def test_amounts():
     typed = ["1.5M", "200 MB", "2e6", "30,000", "4g"]
     assert list(map(scaling.parse_amount, typed)) == [1.5e6, 2e8, 2e6, 3e4, 4e9]
@@ -172,6 +179,15 @@ def test_every_impossible_graph_gets_repairs_and_they_all_work(seed):
         assert offered, count(Experiment(model=model)).problem
         for repair in offered:
             assert count(validate(repair.experiment.model_dump())).is_complete
+
+
+def test_repairs_for_sizes_that_vary():
+    def labels(shape):
+        experiment = with_values(load_experiment("lenet-5"), {"model.input": shape})
+        return [each.label for each in repairs(experiment, count)]
+
+    assert "Make flat a GlobalAveragePooling2D" in labels([None, None, 1])
+    assert labels([None, 32, 32, 1])[0] == "Leave the batch out of the input's shape"
 
 
 RELU = {"activation": "relu"}
@@ -218,6 +234,21 @@ def test_dense_layers_as_convolutions_cost_the_same(name):
     after = count(dense_as_convolutions(experiment, before)).checked()
     assert (after.params, after.macs) == (before.params, before.macs)
     assert after.rows[-1].output_shape == (1, 1, 1000)
+
+
+@pytest.mark.parametrize(
+    "middle",
+    [
+        {"type": "LayerNormalization", "axis": 1},
+        {"type": "Concatenate", "inputs": ["pool", "flat"]},
+    ],
+)
+def test_a_rewrite_that_would_change_the_network_is_refused(middle):
+    flat = {"type": "Flatten", "name": "flat"}
+    pool = {"type": "GlobalAveragePooling2D", "name": "pool", "inputs": "input"}
+    experiment = network([8, 8, 8], flat, pool, middle, dense("d", 3))
+    with pytest.raises(Refusal, match="needs flat values"):
+        dense_as_convolutions(experiment, count(experiment))
 
 
 def test_the_table_as_csv_and_markdown():

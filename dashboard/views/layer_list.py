@@ -103,6 +103,22 @@ class LayerList:
     def repairs(self) -> list[Repair]:
         return repairs(draft.current().experiment, self.count) if self.analysis.problem else []
 
+    def repair_buttons(self) -> None:
+        chips = "".join(
+            f'<span class="ll-chip" {text.pickable(str(index))}>{escape(repair.label)}</span>'
+            for index, repair in enumerate(self.repairs)
+        )
+        if chips:
+            components.picker(
+                f'<div class="ll-chips">{chips}</div>',
+                "repairs",
+                lambda index: self._repair(int(index)),
+            )
+
+    def _repair(self, index: int) -> None:
+        if index < len(self.repairs):  # a second click finds the network whole
+            draft.current().replace(self.repairs[index].experiment)
+
     def table(
         self,
         headings: Sequence[str],
@@ -170,7 +186,7 @@ class LayerList:
         if action == "fold":
             current.opened ^= {name}
         elif action == "repair":
-            current.replace(self.repairs[event["index"]].experiment)
+            self._repair(event["index"])
         elif action == "duplicate":
             current.edit("layers", self._duplicate)
         elif action == "move":

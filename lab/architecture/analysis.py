@@ -111,7 +111,7 @@ class Analysis:
     def is_complete(self) -> bool:
         return all(row.output_shape for row in self.rows)
 
-    @property
+    @cached_property
     def misfit(self) -> Row | None:
         return next((row for row in self.rows if row.problem), None)
 
@@ -200,8 +200,8 @@ class _Walk:
             trainable += size * weight.trainable
         if params == UNKNOWN:
             raise Misfit(
-                f"its weights depend on a size that varies: it gets {formatting.shape(shapes[0])}. "
-                "Fix the input's size, or use global pooling before it."
+                "its weights depend on a size that varies. Fix the input's size, or use global "
+                "pooling before it."
             )
         if len(output) > MAX_RANK or prod(output) > _MAX_VALUES:
             _require_bounded(output)

@@ -41,7 +41,8 @@ Cases = Iterator[tuple[Row, str]]
 
 def _loose_ends(analysis: Analysis) -> Cases:
     for row in analysis.rows[:-1]:
-        if not analysis.readers[row.name] and not isinstance(row.layer, Output):
+        answers = getattr(row.applied, "activation", None) in ("softmax", "sigmoid")
+        if not (analysis.readers[row.name] or answers or isinstance(row.layer, Output)):
             yield row, "feeds nothing. Name it in a later layer's inputs, or remove it."
 
 
@@ -61,7 +62,8 @@ def _is_affine(row: Row) -> bool:
 
 
 def _linear_pairs(analysis: Analysis) -> Cases:
-    """A depthwise convolution is meant to pair with a 1×1 one, so it starts no case."""
+    """Depthwise convolutions, and the 1×1 ones that go with them, are linear on purpose."""
+    is_mobile = any(isinstance(row.applied, Depthwise) for row in analysis.rows)
     pending: dict[str, Row] = {}  # an output → the linear layer that it still is a linear map of
     for row in analysis.rows:
         first = next((pending[name] for name in row.layer.inputs if name in pending), None)
@@ -72,6 +74,8 @@ def _linear_pairs(analysis: Analysis) -> Cases:
                 "one linear layer could. Give it an activation.",
             )
         if not row.applied.is_linear or isinstance(row.applied, Depthwise | Output):
+            continue
+        if is_mobile and getattr(row.applied, "kernel_size", None) == 1:
             continue
         if _is_affine(row):
             pending[row.name] = row
@@ -111,6 +115,8 @@ def _unread(analysis: Analysis) -> Cases:
         ]
         if not windows or len(windows) < len(layers):
             continue
+        if all(x.owner != x.name and getattr(x.applied, "kernel_size", None) == 1 for x in readers):
+            continue  # a bottleneck block strides so by design
         sizes = (analysis.shape_of(name) or ())[:-1]
         read = list(map(_cells_read, zip(*windows, strict=True), sizes))
         if tuple(read) != sizes:

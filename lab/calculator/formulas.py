@@ -46,6 +46,10 @@ def _axis_names(rank: int) -> Sequence[str]:
     return _AXES.get(rank) or [f"axis {number}" for number in range(1, rank + 1)]
 
 
+def _output_names(rank: int) -> Sequence[str]:
+    return ("length",) if rank == 1 else _axis_names(rank)
+
+
 def _traced_shape(shape: Shape) -> Shape:
     return tuple(map(Term, shape, _axis_names(len(shape))))
 
@@ -106,12 +110,12 @@ def _traced_scenario(scenario: Scenario) -> Scenario:
 
 def _of_layer(row: Row) -> dict[str, int]:
     layer, shapes = _traced(row.applied), list(map(_traced_shape, row.input_shapes))
-    weights = layer.weights(*shapes)
+    weights, output = layer.weights(*shapes), row.output_shape or ()
     numbers = {
         "params": sum(prod(weight.shape) for weight in weights),
         "trainable_params": sum(prod(weight.shape) for weight in weights if weight.trainable),
         "macs": layer.macs(*shapes),
-        "activations": prod(_traced_shape(row.output_shape or ())),
+        "activations": prod(map(Term, output, _output_names(len(output)))),
     }
     if isinstance(row.layer, Reuse):
         numbers["params"] = Term(0, f"shared with {row.applied.name}")
@@ -132,7 +136,7 @@ def _shape(rows: Sequence[Row]) -> list[Formula]:
     if len(rows) > 1:
         return [Formula("Output", f"that of {row.name}", formatting.shape(row.output_shape))]
     output = _traced(row.applied).shape_after(*map(_traced_shape, row.input_shapes))
-    names = ("length",) if len(output) == 1 else _axis_names(len(output))
+    names = _output_names(len(output))
     return [_written(f"Output {name}", size) for name, size in zip(names, output, strict=True)]
 
 

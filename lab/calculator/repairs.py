@@ -6,28 +6,29 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial
+from itertools import chain
 from math import gcd
 from typing import Any, NamedTuple
 
 from lab import formatting
 from lab.architecture import Analysis, Row
 from lab.arithmetic import UNKNOWN
-from lab.calculator.rewrites import retyped
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
-from lab.experiment.editing import layer_names, new_layer, remove_layer, substitute, wired
+from lab.experiment.editing import layer_names, new_layer, remove_layer, retyped, substitute, wired
 from lab.layers import Layer, Shape
 from lab.layers.base import INPUT, reshaped
 from lab.layers.convolution import Transposed
 from lab.layers.merging import Elementwise, Merge
 from lab.layers.recurrent import Recurrent
+from lab.layers.reshaping import Flatten
 from lab.layers.window import Sliding
 
 Count = Callable[[Experiment], Analysis]
 Candidates = Iterator[tuple[str, Callable[[], Experiment]]]
 _OFFERED = 4
-_ROWS_COUNTED = 15_000  # the search's budget, which keeps an edit quick
-_LARGEST_INPUT = 2**14
+_ROWS_COUNTED = 6000  # the search's budget, which keeps an edit quick
+_LARGEST_INPUT = 2**12
 
 
 class Repair(NamedTuple):
@@ -45,26 +46,31 @@ def repairs(experiment: Experiment, count: Count) -> list[Repair]:
     """A first step that only moves the problem on is followed by the steps that it then needs."""
     budget = _ROWS_COUNTED
 
-    def advances(start: Repair, before: Analysis) -> Iterator[tuple[Repair, Analysis]]:
+    def advances(
+        start: Repair, before: Analysis, candidates: Candidates
+    ) -> Iterator[tuple[Repair, Analysis]]:
         nonlocal budget
-        for step, make in _candidates(start.experiment, before, count):
+        for step, make in candidates:
             with suppress(Refusal):
-                if budget > 0 and (changed := make()) != start.experiment:
-                    after = count(changed)
-                    budget -= len(after.rows)
-                    if _left(changed, after) < _left(start.experiment, before):
-                        yield Repair((*start.steps, step), changed), after
+                after = count(changed := make())
+                budget -= len(after.rows)
+                if _left(changed, after) < _left(start.experiment, before):
+                    yield Repair((*start.steps, step), changed), after
 
+    analysis = count(experiment)
+    candidates = chain(
+        _other_inputs(experiment, analysis, count), _candidates(experiment, analysis)
+    )
+    starts = list(advances(Repair((), experiment), analysis, candidates))
     found: list[Repair] = []
-    for repair, analysis in advances(Repair((), experiment), count(experiment)):
+    for repair, analysis in sorted(starts, key=lambda start: bool(start[1].problem)):
         with suppress(StopIteration):
-            while analysis.problem:
-                repair, analysis = next(advances(repair, analysis))
-            if all(repair.experiment != other.experiment for other in found):
-                found.append(repair)
-        if len(found) == _OFFERED:
-            break
-    return sorted(found, key=lambda repair: len(repair.steps))
+            while analysis.problem and budget > 0 and len(found) < _OFFERED:
+                following = _candidates(repair.experiment, analysis)
+                repair, analysis = next(advances(repair, analysis, following))
+        if not analysis.problem and all(repair.experiment != x.experiment for x in found):
+            found.append(repair)
+    return sorted(found, key=lambda repair: len(repair.steps))[:_OFFERED]
 
 
 def _left(experiment: Experiment, analysis: Analysis) -> int:
@@ -73,7 +79,7 @@ def _left(experiment: Experiment, analysis: Analysis) -> int:
     return len(names) - names.index(analysis.misfit.owner) if analysis.misfit else 0
 
 
-def _candidates(experiment: Experiment, analysis: Analysis, count: Count) -> Candidates:
+def _candidates(experiment: Experiment, analysis: Analysis) -> Candidates:
     """The gentlest first. Most will not apply, or will not help."""
     if (row := analysis.misfit) is None:
         return
@@ -89,14 +95,16 @@ def _candidates(experiment: Experiment, analysis: Analysis, count: Count) -> Can
     for before in upstream[:3]:
         if isinstance(before.layer, Recurrent):
             yield _setting(experiment, before.owner, return_sequences=True)
+        pool = f"GlobalAveragePooling{len(before.input_shapes[0]) - 1}D"
+        if isinstance(before.layer, Flatten) and pool in Layer.types and UNKNOWN in shapes[0]:
+            flat = before.layer.but(inputs=())
+            yield f"make {before.name} a {pool}", partial(_retype, experiment, flat, pool)
     if isinstance(layer, Merge):
         yield from _joins(experiment, layer, shapes, upstream)
     elif len(layer.inputs) == 1:
         yield from _adapters(experiment, layer, shapes[0])
     for before in [each for each in upstream if each.shrinks][:1]:
         yield f"remove {before.owner}", partial(remove_layer, experiment, before.owner)
-    if experiment.data is None and (larger := _smallest_input(experiment, count, row)):
-        yield f"enlarge the input to {formatting.shape(larger.model.input_shape)}", lambda: larger
     if layer.family != "output":
         yield f"remove {name}", partial(remove_layer, experiment, name)
 
@@ -211,14 +219,23 @@ def _upstream(analysis: Analysis, row: Row) -> Iterator[Row]:
             yield earlier
 
 
-def _smallest_input(experiment: Experiment, count: Count, row: Row) -> Experiment | None:
-    shape = experiment.model.input or ()
-    if not isinstance(row.layer, Sliding) or len(shape) < 2 or None in shape:
-        return None
+def _other_inputs(experiment: Experiment, analysis: Analysis, count: Count) -> Candidates:
+    shape, row = experiment.model.input or (), analysis.misfit
+    if experiment.data or not row or len(shape) < 2:
+        return
+    if shape[0] is None:  # as Keras prints it
+        step = "leave the batch out of the input's shape"
+        yield step, partial(with_values, experiment, {"model.input": shape[1:]})
+    if not isinstance(row.layer, Sliding) or None in shape:
+        return
 
     def enlarged(size: int) -> Experiment:
         sizes = (*(max(size, each or 0) for each in shape[:-1]), shape[-1])
         return experiment.but(model=experiment.model.but(input=sizes))
 
     size = bisect_left(range(_LARGEST_INPUT), True, key=lambda n: not count(enlarged(n)).problem)
-    return enlarged(size) if size < _LARGEST_INPUT else None
+    if size < _LARGEST_INPUT:
+        yield (
+            f"enlarge the input to {formatting.shape(enlarged(size).model.input_shape)}",
+            partial(enlarged, size),
+        )

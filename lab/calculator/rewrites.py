@@ -2,12 +2,20 @@
 
 from typing import Any
 
-from lab.architecture import Analysis
+from lab.architecture import Analysis, analyse
 from lab.architecture.folding import item_named
 from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
 from lab.experiment import Experiment
-from lab.experiment.editing import add_layer, layer_from, layer_names, new_layer, substitute, wired
+from lab.experiment.editing import (
+    add_layer,
+    layer_from,
+    layer_names,
+    new_layer,
+    retyped,
+    substitute,
+    wired,
+)
 from lab.experiment.parts import free_name, unique_name
 from lab.layers import Layer, Shape
 from lab.layers.activations import Activation
@@ -18,12 +26,6 @@ from lab.layers.core import Dense, Output
 from lab.layers.merging import Merge, Reuse
 from lab.layers.pooling import GlobalPooling
 from lab.layers.reshaping import Flatten
-
-
-def retyped(layer: Layer, type: str, **settings: Any) -> Layer:
-    """Another type of layer, with the settings that the two have in common."""
-    shared = layer.model_dump(include=set(Layer.types[type].model_fields), exclude_defaults=True)
-    return layer_from({**shared, "type": type, **settings})
 
 
 def add_starter(
@@ -65,11 +67,15 @@ def _skip_source(analysis: Analysis, name: str, earlier: list[Layer]) -> str:
     return (fitting or sources or [INPUT])[-1]
 
 
+def _is_reused(experiment: Experiment, name: str) -> bool:
+    return any(isinstance(x, Reuse) and x.layer == name for x in experiment.model.layers)
+
+
 def unfold_block(experiment: Experiment, analysis: Analysis, name: str) -> Experiment:
     """Replace a block by its layers, so that each can be edited."""
     if name not in analysis.blocks:
         raise Refusal(f"{name} is not a block that can be unfolded.")
-    if any(isinstance(x, Reuse) and x.layer == name for x in experiment.model.layers):
+    if _is_reused(experiment, name):
         raise Refusal(f"{name} is reused as a whole, so it must stay one block.")
     rows, taken = item_named(analysis, name).rows, set(layer_names(experiment))
     names = {row.name: unique_name(row.name, taken) for row in rows}
@@ -92,7 +98,7 @@ def can_narrow(experiment: Experiment, analysis: Analysis, name: str) -> bool:
         return not layer.bottlenecks
     shapes = item_named(analysis, name).rows[0].input_shapes
     is_wide = isinstance(layer, Convolution | ConvBlock) and layer.kernel_size != 1
-    return is_wide and bool(shapes) and shapes[0][-1] >= 4
+    return is_wide and not _is_reused(experiment, name) and bool(shapes) and shapes[0][-1] >= 4
 
 
 def add_bottleneck(experiment: Experiment, analysis: Analysis, name: str) -> Experiment:
@@ -145,16 +151,22 @@ def dense_as_convolutions(experiment: Experiment, analysis: Analysis) -> Experim
             window, fitted = windows[source], layer if isinstance(layer, Dense) else row.layer
             windows[layer.name] = (1,) * len(window)
             chain = _convolutions(fitted, window, set(layer_names(experiment)))
-        elif set(windows[source]) == {1} or _is_elementwise(layer):
+        elif (set(windows[source]) == {1} and getattr(layer, "axis", -1) == -1) or _is_elementwise(
+            layer
+        ):
             windows[layer.name] = windows[source]
             continue
         else:
-            raise Refusal(
-                f"{layer.name} works on the flattened values. Move it before the Flatten."
-            )
+            raise Refusal(f"{layer.name} needs flat values, so the dense layers must stay.")
         experiment = substitute(experiment, layer.name, chain)
     if not any(isinstance(x.layer, Dense | Output) and x.owner in windows for x in analysis.rows):
         raise Refusal("there is no dense layer after a Flatten or a global pool to rewrite.")
+    after = analyse(experiment.model, analysis.input_shape)
+    if after.problem or (after.params, after.macs) != (analysis.params, analysis.macs):
+        culprit = after.misfit.owner if after.misfit else "a layer after the Flatten"
+        raise Refusal(
+            f"as convolutions it would not be the same network: {culprit} needs flat values."
+        )
     return experiment
 
 

@@ -2,17 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from math import lcm
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from lab.architecture.wiring import ends
 from lab.arithmetic import UNKNOWN, known
 from lab.calculator.ledger import FIGURES, Ledger
 from lab.errors import Refusal, unknown
 from lab.experiment import Experiment, with_values
+from lab.experiment.editing import wired
 from lab.layers import Layer
 from lab.layers.fields import MAX_SIZE
 from lab.settings import hints
@@ -74,13 +76,13 @@ def curve(knob: Knob, low: int, high: int, total: str, precision: str) -> dict[i
 
 
 def widened(experiment: Experiment, factor: float) -> Experiment:
-    """Every layer's width times `factor`, except that of the layer which gives the answer."""
+    """Every layer's width times `factor`, except those of the layers that give an answer."""
     layers = experiment.model.layers
     groups = {getattr(layer, "groups", 1) for layer in layers} - {-1, 0}
     widths = {layer.name: _widths(layer) for layer in layers}
-    sized = [layer for layer in layers if widths[layer.name] or layer.family == "output"]
-    if len(sized) > 1 and sized[-1].family != "block":
-        widths[sized[-1].name] = {}
+    answering = _answering(layers, {name for name, sizes in widths.items() if sizes})
+    if any(sizes for name, sizes in widths.items() if name not in answering):
+        widths |= {name: {} for name in answering}
 
     def scaled(width: int) -> int:
         step = lcm(*(count for count in groups if width % count == 0))
@@ -88,6 +90,18 @@ def widened(experiment: Experiment, factor: float) -> Experiment:
 
     changed = (x.but(**{key: scaled(n) for key, n in widths[x.name].items()}) for x in layers)
     return experiment.but(model=experiment.model.but(layers=tuple(changed)))
+
+
+def _answering(layers: Sequence[Layer], sized: set[str]) -> set[str]:
+    """For each of the network's outputs, the layer that decides its size."""
+    by_name = {layer.name: layer for layer in wired(layers)}
+    found = set()
+    for name in ends(list(by_name.values())):
+        while name in by_name and name not in sized and by_name[name].family != "output":
+            name = by_name[name].inputs[0]
+        if name in sized and by_name[name].family != "block":
+            found.add(name)
+    return found
 
 
 def _widths(layer: Layer) -> dict[str, int]:

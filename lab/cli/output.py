@@ -54,7 +54,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     columns = [
         Column(_plain(h[1:]), justify="right", no_wrap=True)
         if h[:1] == ">"
-        else Column(_plain(h), overflow="fold")
+        else Column(_plain(h), overflow="fold", max_width=90)
         for h in headings
     ]
     table = Table(*columns, box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)

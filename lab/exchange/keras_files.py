@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 from lab import formatting
 from lab.architecture import analyse
 from lab.errors import Refusal
-from lab.exchange.keras_layers import Config, translate
+from lab.exchange.keras_layers import Config, by_constant, translate
 from lab.experiment import Experiment, validate
 from lab.experiment.editing import with_layers
 from lab.experiment.parts import MAX_LAYERS, unique_name
@@ -23,6 +23,8 @@ _MASK_OPERATIONS = (
     "NotEqual",
     "Any",
 )  # how a padding mask is spelt out. Ours follow by themselves.
+
+_MASK, _FOLLOWED, _CONSTANT = "a mask", "followed by", "a constant"
 
 Source = tuple[str, int, int]  # a layer, which call of it, and which of that call's outputs
 
@@ -53,6 +55,10 @@ def parse_keras(content: bytes, name: str) -> Opened:
         raise
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise Refusal(f"it is not a Keras model's configuration ({error!r:.80}).") from None
+
+
+def _is_layer(entry: Config) -> bool:
+    return isinstance(entry.get("config"), dict) and "name" in entry["config"]
 
 
 def _plain(value: Config) -> Any:
@@ -110,8 +116,7 @@ class _Reader:
             # Some versions count a nested model's own input as its first call.
             skipped = entry["class_name"] in _MODELS and all(s[:2] != (name, 0) for s in asked)
             calls = enumerate(entry["inbound_nodes"], skipped)
-            if entry["class_name"] not in _MASK_OPERATIONS:
-                waiting += [(entry, name, number, *_arguments(node)) for number, node in calls]
+            waiting += [(entry, name, number, *_arguments(node)) for number, node in calls]
         if len(waiting) > MAX_LAYERS:
             raise Refusal(f"it applies {len(waiting):,} layers, and the limit is {MAX_LAYERS:,}.")
         while waiting:
@@ -133,12 +138,22 @@ class _Reader:
     def call(self, entry: Config, inputs: list[str], options: Config | None = None) -> list[str]:
         if entry["class_name"] in _MODELS:
             return self.model(entry, inputs)
+        if entry["class_name"] in _MASK_OPERATIONS:
+            return [_MASK]
         if len(self.layers) == MAX_LAYERS:
             raise Refusal(f"it has over {MAX_LAYERS:,} layers, the limit.")
         name = unique_name(str(entry["config"].get("name") or entry["class_name"]), self.taken)
         options = {key: value for key, value in (options or {}).items() if value}
+        # A layer given as another's activation becomes the next one.
+        if isinstance(inner := entry["config"].get("activation"), dict) and _is_layer(inner):
+            entry["config"]["activation"], entry[_FOLLOWED] = "linear", inner
         try:
-            settings, dropped = translate(entry)
+            if _MASK in inputs:
+                raise Refusal(f"{entry['class_name']} of a mask")
+            if (settings := by_constant(entry, options.get(_CONSTANT))) is None:
+                settings, dropped = translate(entry)
+            else:
+                options, dropped = {}, []
             if settings["type"] == "MultiHeadAttention":
                 settings["use_causal_mask"] = bool(options.pop("use_causal_mask", False))
                 inputs = inputs[:1] if len(set(inputs)) == 1 else inputs
@@ -156,7 +171,7 @@ class _Reader:
                 self.unsupported[name] = "attention that is shared, but causal only once"
             settings = {"type": "Reuse", "name": name, "layer": first["name"], "inputs": inputs}
         self.layers.append(settings)
-        return [name]
+        return self.call(entry[_FOLLOWED], [name]) if _FOLLOWED in entry else [name]
 
     def finish(self, name: str, results: list[str]) -> Opened:
         if self.unsupported:
@@ -164,6 +179,8 @@ class _Reader:
             raise Refusal(
                 f"it has layers that are not supported: {formatting.listing(listed, 12)}."
             )
+        if _MASK in results:
+            raise Refusal("one of its outputs is a mask, which is not supported.")
         used = {source for layer in self.layers for source in layer["inputs"]}
         # Keras lists the main output first, and here it comes last.
         self.layers.sort(key=lambda layer: layer["name"] == results[0] and results[0] not in used)
@@ -206,7 +223,7 @@ def _arguments(node: Any) -> tuple[list[Source], Config]:
     roles = ("inputs", "sequences", "query", "value", "key")
     values += [options.pop(role) for role in roles if options.get(role)]
     if not all(any(_sources(value)) for value in values):
-        options["a constant"] = True
+        options[_CONSTANT] = [value if not any(_sources(value)) else None for value in values]
     return list(_sources(values)), {
         k: v for k, v in options.items() if k not in (*_MASKS, "training")
     }

@@ -56,8 +56,22 @@ def translate(entry: Config) -> tuple[Config, list[str]]:
         elif key.endswith(_ONLY_IN_TRAINING):
             dropped.append(key)
         else:
-            raise Refusal(f"{kind} with {key}={given!r:.40}")
+            raise Refusal(f"{kind} with {key}={_shown(given)}")
     return settings, dropped
+
+
+def by_constant(entry: Config, operands: list[Any] | None) -> Config | None:
+    """Arithmetic such as x / 255, as a Rescaling. Among the operands, None is the tensor."""
+    match entry["class_name"], operands:
+        case "Add", [None, int() | float() as number] | [int() | float() as number, None]:
+            return {"type": "Rescaling", "scale": 1, "offset": number}
+        case "Subtract", [None, int() | float() as number]:
+            return {"type": "Rescaling", "scale": 1, "offset": -number}
+        case "Multiply", [None, int() | float() as number] | [int() | float() as number, None]:
+            return {"type": "Rescaling", "scale": number}
+        case "TrueDivide" | "Divide", [None, int() | float() as number] if number:
+            return {"type": "Rescaling", "scale": 1 / number}
+    return None
 
 
 def _unwrapped(kind: str, config: Config) -> tuple[Config, list[str]]:
@@ -73,6 +87,10 @@ def _unwrapped(kind: str, config: Config) -> tuple[Config, list[str]]:
         if translate(mirrored)[0] != settings:
             raise Refusal("Bidirectional with a backward layer of its own")
     return settings | {"bidirectional": True}, dropped
+
+
+def _shown(given: Any) -> str:
+    return "a function or object of its own" if isinstance(given, dict) else f"{given!r:.40}"
 
 
 def _respell(kind: str, config: Config, entry: Config) -> None:

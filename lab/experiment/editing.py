@@ -8,8 +8,9 @@ from lab.experiment.parts import Experiment, free_name
 from lab.experiment.paths import setting_at, with_values
 from lab.experiment.validation import validate
 from lab.layers import Layer
+from lab.layers.activations import Activation
 from lab.layers.base import INPUT
-from lab.layers.core import Output
+from lab.layers.core import Dense, Output
 from lab.layers.merging import Reuse
 
 
@@ -41,6 +42,12 @@ def _redirected(layer: Layer, old: str, new: str) -> Layer:
 
 def layer_from(settings: dict[str, Any]) -> Layer:
     return validate({"model": {"layers": [settings]}}).model.layers[0]
+
+
+def retyped(layer: Layer, type: str, **settings: Any) -> Layer:
+    """Another type of layer, with the settings that the two have in common."""
+    shared = layer.model_dump(include=set(Layer.types[type].model_fields), exclude_defaults=True)
+    return layer_from({**shared, "type": type, **settings})
 
 
 def new_layer(experiment: Experiment, type: str, **settings: Any) -> Layer:
@@ -120,6 +127,13 @@ def unsized(experiment: Experiment) -> Experiment:
     """Without the sizes that were fixed for other data, or for none, so that data decides."""
     decided = {"Output": {"units": None, "activation": None}, "Embedding": {"input_dim": None}}
     layers = [layer.but(**decided.get(layer.type, {})) for layer in experiment.model.layers]
+    match layers[-2:]:
+        case [
+            Dense(activation="linear", repeat=1) as dense,
+            Activation(activation="softmax", inputs=()),
+        ]:
+            # An imported head in two layers. An Output brings its own softmax.
+            layers[-2:] = [retyped(dense, "Output", units=None)]
     return experiment.but(model=experiment.model.but(input=None, layers=tuple(layers)))
 
 

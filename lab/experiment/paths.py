@@ -52,7 +52,13 @@ def setting_at(experiment: Experiment, path: str) -> Setting:
 
 def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment:
     """A validated copy with the settings at these paths changed."""
-    document = experiment.model_dump(mode="json")
+    document = experiment.model_dump(mode="json", exclude={"model"})
+    # Only the layers that change are taken apart and checked again.
+    touched = {path.split(".")[2] for path in values if path.startswith("model.layers.")}
+    layers = [
+        x.model_dump(mode="json") if x.name in touched else x for x in experiment.model.layers
+    ]
+    document["model"] = {"input": experiment.model.input, "layers": layers}
     for path, value in values.items():
         setting_at(experiment, path)
         *parents, last = path.split(".")
@@ -64,4 +70,6 @@ def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment
 
 
 def _key(group: Any, step: str) -> Any:
-    return step if isinstance(group, dict) else [layer["name"] for layer in group].index(step)
+    if isinstance(group, dict):
+        return step
+    return [isinstance(layer, dict) and layer["name"] for layer in group].index(step)

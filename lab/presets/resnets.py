@@ -10,7 +10,7 @@ _REPEATS = {
     101: (3, 4, 23, 3),
     152: (3, 8, 36, 3),
 }
-_SMALL_EPOCHS = {18: 15, 34: 12, 50: 12, 101: 8, 152: 5}
+_SMALL_EPOCHS = {18: 15, 34: 12, 50: 12, 101: 5, 152: 3}
 
 _FULL = """# {title} for 224×224 pictures and 1,000 classes{remark}.
 model:

@@ -11,6 +11,7 @@ from lab.calculator.rewrites import dense_as_convolutions
 from lab.engine.network import Network
 from lab.errors import Refusal
 from lab.exchange.keras_files import parse_keras
+from lab.experiment.editing import unsized
 from lab.presets import load_experiment
 from lab.recipe import calculate
 from tests.engine.test_graphs import exported
@@ -64,8 +65,22 @@ def test_what_cannot_be_said_is_named():
     x = keras.Input((5, 4))
     sequence, state = layers.GRU(4, return_sequences=True, return_state=True, name="encoder")(x)
     y = layers.GRU(4, name="decoder")(sequence, initial_state=state)
-    with pytest.raises(Refusal, match=r"encoder \(GRU with return_state.* decoder .* \(Multiply"):
-        imported(keras.Model(x, y * 2))
+    with pytest.raises(Refusal, match=r"encoder \(GRU with return_state.* decoder .* \(Power"):
+        imported(keras.Model(x, y**2))
+
+
+@once
+def test_constants_and_activation_layers_compute_the_same():
+    x = keras.Input((4,))
+    y = layers.Dense(3, activation=layers.LeakyReLU(0.1))(x / 255 - 0.5)
+    model = keras.Model(x, layers.Softmax()(layers.Dense(2)(2 * (y + 3))))
+    analysis = imported(model)
+    ours = Network(analysis.layers, (4,)).keras
+    ours.set_weights(model.get_weights())
+    values = np.random.default_rng(0).normal(0, 200, (5, 4)).astype("float32")
+    np.testing.assert_allclose(ours(values), model(values), atol=1e-5)
+    on_data = unsized(parse_keras(model.to_json().encode(), "model").experiment)
+    assert [layer.type for layer in on_data.model.layers[-2:]] == ["Rescaling", "Output"]
 
 
 def test_a_rewritten_classifier_scores_each_window_as_the_original_does():

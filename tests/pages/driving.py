@@ -58,3 +58,8 @@ def start_from(page, preset):
     press(page, "Start from")
     page.locator(f'.ll-presets [data-id="{preset}"]').click()
     settle(page)
+
+
+def popover(page, name):
+    page.get_by_test_id("stPopoverButton").filter(has_text=name).first.click()
+    settle(page)

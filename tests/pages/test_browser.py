@@ -16,6 +16,7 @@ from tests.pages.driving import (
     expect_state,
     go,
     menu,
+    popover,
     press,
     row,
     settle,
@@ -178,7 +179,7 @@ def test_building_a_network(page, tmp_path):
     assert (sgd.type, sgd.momentum, sgd.nesterov, sgd.global_clipnorm) == ("SGD", 0.9, True, 2)
 
     start_from(page, "mlp")
-    press(page, "Open")
+    popover(page, "Open")
     upload = page.locator("input[type=file]")
     upload.set_input_files({"name": "bad.yaml", "mimeType": "text/yaml", "buffer": b"modle: {}"})
     expect(page.get_by_role("alert")).to_contain_text('Did you mean "model"?')

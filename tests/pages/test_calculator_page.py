@@ -6,6 +6,8 @@ from xml.etree import ElementTree
 
 from playwright.sync_api import expect
 
+from lab.experiment import parse_experiment
+from lab.presets import load_experiment
 from tests.pages.driving import (
     HOSTILE,
     choose,
@@ -13,6 +15,7 @@ from tests.pages.driving import (
     expect_state,
     go,
     menu,
+    popover,
     press,
     row,
     settle,
@@ -45,6 +48,8 @@ def test_formulas_comparing_plotting_fitting_and_repairing(page):
 
     press(page, "Pin as A")
     type_in(page, "Filters", 20)
+    expect(row(page, "conv2")).to_contain_text("+5.0 k")
+    page.reload()
     expect(row(page, "conv2")).to_contain_text("+5.0 k")
     press(page, "Changes", "tab")
     expect(row(page, "conv1")).to_contain_text("filters 10 → 20")
@@ -98,6 +103,27 @@ def test_rewrites_exports_and_the_link(page, browser, server):
     other.close()
 
 
+def test_a_what_if_goes_back_to_build_with_its_data_sweep_and_learning_rate(page):
+    go(page, "Build")
+    start_from(page, "row-lstm")
+    press(page, "What if")
+    choose(page, "Optimiser", "SGD")
+    choose(page, "Optimiser", "Adam")
+    type_in(page, "Input shape", "28, 56, 1")
+    press(page, "Set rows's target_shape to -1×28")
+    row(page, "lstm").click(position={"x": 90, "y": 12})
+    settle(page)
+    type_in(page, "Units", 32)
+    press(page, "Open in Build")
+    result, before = parse_experiment(download(page, "Download")), load_experiment("row-lstm")
+    assert (result.data, result.sweep, result.training) == (
+        before.data,
+        before.sweep,
+        before.training,
+    )
+    assert (result.model.input, result.model.layers[1].units) == (None, 32)
+
+
 def test_importing_measuring_and_refusing(page):
     def upload(document):
         content = json.dumps(document).encode()
@@ -105,7 +131,7 @@ def test_importing_measuring_and_refusing(page):
         page.locator("input[type=file]").set_input_files(file)
 
     go(page, "Calculator")
-    press(page, "Open")
+    popover(page, "Open")
     upload(functional(layer("Lambda", "magic", "in")))
     expect(page.get_by_role("alert")).to_contain_text("magic (Lambda)")
     upload(OLD)

@@ -12,15 +12,19 @@ from lab.architecture.memory import PRECISIONS
 from lab.exchange.code import keras_code
 from lab.exchange.saving import FORMATS
 from lab.experiment import Experiment, setting_at
-from lab.experiment.editing import unsized
+from lab.experiment.editing import layer_names, unsized, without_lost_paths
 from lab.optimizers import Optimizer
+from lab.presets import presets
 
 
 def toolbar(sheet: Sheet) -> None:
     choices = sheet.choices
 
     def pin() -> None:
-        choices.pinned = None if choices.pinned else (sheet.experiment.name, sheet.ledger)
+        if choices.pinned:
+            choices.pinned = None
+        else:
+            sheet.pin()
 
     with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
         _scenario(sheet)
@@ -45,15 +49,29 @@ def toolbar(sheet: Sheet) -> None:
     if problem := draft.current().problems.get("link"):
         text.problem(problem)
     if wants_build:
-        draft.open_in_build(_for_build(sheet.experiment))
+        build = draft.named(draft.BUILD).experiment
+        draft.open_in_build(_for_build(sheet.experiment, build))
 
 
-def _for_build(experiment: Experiment) -> Experiment:
-    """On Build's data, if that has this input's shape or is the user's own."""
-    build = draft.named(draft.BUILD).experiment
-    if build.data and starting.architecture(build).model.input == experiment.model.input:
-        return unsized(experiment).but(data=build.data)
-    return shared.on_own_data(experiment)
+def _for_build(experiment: Experiment, build: Experiment) -> Experiment:
+    """A variation of Build's network, or of a preset, gets back what the Calculator left aside."""
+    preset = presets().get(experiment.name)
+    shared_names = set(layer_names(experiment)) & set(layer_names(build))
+    if not (preset and preset.name != build.name) and 2 * len(shared_names) > len(
+        build.model.layers
+    ):
+        origin = build
+    else:
+        origin = shared.on_own_data(preset.experiment if preset else experiment)
+    training = experiment.training
+    if _kind(training.optimizer) == _kind(origin.training.optimizer):  # with its learning rate
+        training = training.but(optimizer=origin.training.optimizer)
+    sized = unsized(experiment) if origin.data else experiment
+    return without_lost_paths(sized.but(data=origin.data, sweep=origin.sweep, training=training))
+
+
+def _kind(optimizer: Optimizer) -> str:
+    return optimizer.type + " + momentum" * bool(getattr(optimizer, "momentum", 0))
 
 
 def _exports(sheet: Sheet) -> None:
@@ -96,11 +114,10 @@ def _scenario(sheet: Sheet) -> None:
         for name, kind in Optimizer.types.items()
         if "momentum" in kind.model_fields
     }
-    optimizer = sheet.experiment.training.optimizer
     forms.bound(
         st.selectbox,
         "optimizer-kind",
-        optimizer.type + " + momentum" * bool(getattr(optimizer, "momentum", 0)),
+        _kind(sheet.experiment.training.optimizer),
         lambda label: draft.current().set("training.optimizer", kinds[label]),
         label="Optimiser",
         options=sorted(kinds),

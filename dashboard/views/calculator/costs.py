@@ -47,14 +47,15 @@ def _formulas(sheet: Sheet, item: Item | None) -> str:
 
 
 def totals(sheet: Sheet) -> None:
-    try:
-        ledger = sheet.counted()
-    except Refusal as refusal:
-        text.problem(str(refusal))
+    ledger = sheet.ledger
+    if not sheet.experiment.model.input or ledger.analysis.problem:
+        text.problem(ledger.analysis.problem or "give the input's shape above, such as 32, 32, 3.")
+        sheet.layers.repair_buttons()
         return
     before = sheet.pinned.totals if sheet.pinned else ledger.totals
     name = sheet.experiment.name
-    against = f"against A, {sheet.choices.pinned[0][:20]}" if sheet.choices.pinned else ""
+    pin = sheet.choices.pinned
+    against = f"against A, {pin.experiment.name[:20]}" if pin else ""
     title = text.figure("Network", name[:24], name, against)
     cells = (
         text.figure(

@@ -1,7 +1,8 @@
 """What the Calculator is looking at: its draft, counted, beside the pinned one."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -18,13 +19,29 @@ from lab.experiment import Experiment
 from lab.jobs.measuring import Measurement
 from lab.recipe import calculate
 
+_PINNED = "a"  # its link's parameter
+
+
+@dataclass(frozen=True)
+class Pin:
+    experiment: Experiment
+    precision: str
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger.of(self.experiment, self.precision)
+
+    @cached_property
+    def query(self) -> dict[str, str]:
+        return {_PINNED: links.encode(self.experiment), "a_precision": self.precision}
+
 
 @dataclass
 class Choices:
     """What the page remembers besides the draft."""
 
     precision: str = "float32"
-    pinned: tuple[str, Ledger] | None = None
+    pinned: Pin | None = None
     formula: tuple[str | None, str] | None = None  # a layer (None: the whole), and a column
     measurement: Measurement | None = None
     links_seen: set[str] = field(default_factory=set)
@@ -40,14 +57,16 @@ class Sheet:
 
     @property
     def pinned(self) -> Ledger | None:
-        return self.choices.pinned[1] if self.choices.pinned else None
+        return self.choices.pinned.ledger if self.choices.pinned else None
 
     def counted(self) -> Ledger:
         """Raises Refusal unless every number is there."""
-        if not self.experiment.model.input:
-            raise Refusal("give the input's shape above, such as 32, 32, 3.")
-        self.ledger.analysis.checked()
+        if not self.experiment.model.input or self.ledger.analysis.problem:
+            raise Refusal("this shows once the problem above is solved.")
         return self.ledger
+
+    def pin(self) -> None:
+        self.choices.pinned = Pin(self.experiment, self.choices.precision)
 
 
 def open_sheet() -> Sheet:
@@ -62,7 +81,8 @@ def open_sheet() -> Sheet:
     experiment = current.experiment
     choices.links_seen.add(code := links.encode(experiment))
     precision = {} if choices.precision == "float32" else {"precision": choices.precision}
-    query = urlencode({links.PARAMETER: code, **precision})
+    pinned = choices.pinned.query if choices.pinned else {}
+    query = urlencode({links.PARAMETER: code, **precision, **pinned})
     components.address(query)
     analysis = analyse(experiment.model, experiment.model.input_shape)
     ledger = Ledger(analysis, Scenario.of(experiment.training, choices.precision))
@@ -75,5 +95,9 @@ def _follow(code: str, choices: Choices) -> None:
     current = draft.current()
     if (precision := st.query_params.get("precision")) in PRECISIONS:
         choices.precision = precision
+    with suppress(Refusal):  # the network itself still opens
+        given = st.query_params
+        pin = Pin(links.decode(given.get(_PINNED, "")), given.get("a_precision", "float32"))
+        choices.pinned = pin if pin.ledger.totals else None
     if code != links.encode(current.experiment):
         current.edit("link", lambda _: links.decode(code))

@@ -23,7 +23,8 @@ def changes(sheet: Sheet) -> None:
     if not sheet.choices.pinned:
         st.info("Press **Pin as A**, then edit the network or start from another.")
         return
-    (name, before), after = sheet.choices.pinned, sheet.counted()
+    name, before = sheet.choices.pinned.experiment.name, sheet.choices.pinned.ledger
+    after = sheet.counted()
     found = comparison.changes(before, after, draft.current().opened)
     text.caption(f"From A, {name}, to B, {sheet.experiment.name}. Layers are matched by name.")
 
@@ -31,7 +32,7 @@ def changes(sheet: Sheet) -> None:
         cells: list[Cell] = [{"text": change.name, "below": change.what, "title": change.what}]
         for key in _COMPARED:
             figure, a, b = FIGURES[key], change.before.get(key), change.after.get(key)
-            shown = " → ".join(map(figure.short, dict.fromkeys((a, b))))
+            shown = " → ".join(map(figure.short, dict.fromkeys((a or 0, b or 0))))
             cells.append({"text": shown, "change": comparison.difference(figure, a, b)})
         return {"id": change.name, "cells": cells}
 
@@ -79,7 +80,8 @@ def fit_under(sheet: Sheet) -> None:
             scaling.parse_amount(st.session_state["fit-budget"]),
         )
         fitted, factor = scaling.fit_under(experiment, total, budget, choices.precision)
-        choices.pinned = choices.pinned or (experiment.name, sheet.ledger)
+        if not choices.pinned:
+            sheet.pin()
         reached = FIGURES[total].exact(Ledger.of(fitted, choices.precision).totals[total])
         st.session_state["fitted"] = (
             fitted,
@@ -122,12 +124,14 @@ def measure(sheet: Sheet) -> None:
         return
     timing, measured = measurement.result(), measurement.experiment
     estimate = formatting.memory(Ledger.of(measured).totals["training_memory"])
-    readings = timing.readings | {"Memory estimated": estimate}
-    text.figures(*((label, value, "") for label, value in readings.items()))
     since = "" if measured == sheet.experiment else " The network has changed since."
     text.caption(
-        f"{measured.name}, in batches of {timing.batch_size:,}, with {timing.plan}. The memory "
-        f"taken includes the compiled step and the loop's copies of the weights.{since}"
+        f"{measured.name}, in batches of {timing.batch_size:,}, with {timing.plan}.{since}"
+    )
+    text.figures(*((label, value, "") for label, value in timing.readings.items()))
+    text.caption(
+        f"Of that memory, the estimate of {estimate} counts the tensors. The rest is the compiled "
+        "step, scratch space, and the loop's copies of the weights."
     )
 
 
