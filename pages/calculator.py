@@ -31,7 +31,7 @@ with left.container(key="ledger"):
             "Keras code": lambda: controls.code(page),
         },
     )
-with right.container(key="settings"):
+with right.container(key="what-if"):
     frame.tabs(
         layer_list.tab_key(),
         {

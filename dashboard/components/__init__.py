@@ -79,7 +79,7 @@ def table(
 
 
 def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) -> None:
-    """Markup, already escaped, in which any element with a `data-id` can be picked."""
+    """Markup, already escaped, in which any option or element with a `data-id` can be picked."""
     _mount("picker", key, {"html": html}, on_pick and (lambda event: on_pick(event["id"])))
 
 

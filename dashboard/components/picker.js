@@ -23,5 +23,9 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (id !== undefined) setTriggerValue("event", { id });
   };
   root.onclick = pick;
+  root.onchange = ({ target }) => {
+    setTriggerValue("event", { id: target.value });
+    target.selectedIndex = 0;
+  };
   root.onkeydown = (event) => event.key === "Enter" && pick(event);
 }

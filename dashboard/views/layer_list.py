@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from html import escape
 
 import streamlit as st
@@ -31,6 +31,23 @@ _MENUS = {
     "Reshape": ("reshaping",),
     "Join": ("merge",),
 }
+
+
+@cache
+def _menus() -> str:
+    """The browser's own menus: ten of Streamlit's would slow every edit."""
+    menus = "".join(
+        f'<select class="ll-chip" aria-label="Add {label}"><option hidden>{label}</option>'
+        + "".join(
+            f'<option title="{escape(layer.__doc__)}">{name}</option>'
+            for name, layer in Layer.types.items()
+            if layer.family in families
+        )
+        + "</select>"
+        for label, families in _MENUS.items()
+    )
+    label = '<span class="ll-caption" title="A new layer goes after the selected one.">Add</span>'
+    return f'<div class="ll-chips ll-menus">{label}{menus}</div>'
 
 
 def tab_key() -> str:
@@ -83,21 +100,15 @@ class LayerList:
                 components.picker(lines, "advice-lines", self.select)
 
     def add_menus(self) -> None:
-        def add(key: str) -> None:
+        def add(type: str) -> None:
             def change(experiment: Experiment) -> Experiment:
-                type = st.session_state[key]
                 experiment, name = add_starter(experiment, self.analysis, type, self.owner)
                 self.select(name)
                 return experiment
 
             draft.current().edit("layers", change)
 
-        with st.container(horizontal=True, gap="xxsmall", vertical_alignment="center"):
-            st.caption("Add", width="content", help="A new layer goes after the selected one.")
-            for label, families in _MENUS.items():
-                types = [name for name, layer in Layer.types.items() if layer.family in families]
-                key = f"add-{label}"
-                st.menu_button(label, types, key=key, on_click=add, args=(key,), size="small")
+        components.picker(_menus(), "add-menus", add)
 
     @cached_property
     def repairs(self) -> list[Repair]:

@@ -34,8 +34,10 @@ def editing_controls(from_preset: Adopt, from_file: Adopt) -> None:
     if (menu := st.popover("Start from", key="presets-menu", on_change="rerun")).open:
         with menu:
             components.picker(_preset_chips(), "presets", lambda name: _start(name, from_preset))
-    with st.popover("Open", icon=":material/upload:", key="open-menu", on_change="rerun"):
-        _opening(from_file)
+    menu = st.popover("Open", icon=":material/upload:", key="open-menu", on_change="rerun")
+    if menu.open:
+        with menu:
+            _opening(from_file)
 
 
 def _preset_chips() -> str:

@@ -24,8 +24,8 @@ def press(page, name, role="button"):
 
 
 def menu(page, name, item):
-    page.get_by_test_id("stMenuButton").get_by_role("button", name=name).click()
-    press(page, item, "menuitem")
+    page.get_by_label(f"Add {name}", exact=True).select_option(item)
+    settle(page)
 
 
 def type_in(page, label, value):

@@ -139,7 +139,7 @@ def test_importing_measuring_and_refusing(page):
     expect(page.get_by_text("Left out kernel_constraint")).to_be_visible()
     press(page, "Measure here", "tab")
     press(page, "Measure")
-    expect(page.locator(".st-key-settings .ll-figures b").first).to_have_text(re.compile(r"\d ms"))
+    expect(page.locator(".st-key-what-if .ll-figures b").first).to_have_text(re.compile(r"\d ms"))
     start_from(page, "three-billion-weights")
     expect(total(page, "params")).to_contain_text("3.0 G")
     type_in(page, "Batch size", 10**7)
