@@ -10,9 +10,8 @@ with st.container(key="reading"):
     page = sheet.open_sheet()
 with st.container(), frame.showing_refusals():
     controls.toolbar(page)
-if (
-    fold := st.expander("Drawing", True, type="compact", key="drawing-fold", on_change="rerun")
-).open:
+fold = st.expander("Drawing", True, type="compact", key="drawing-fold", on_change="rerun")
+if fold.open:
     with fold:
         page.layers.picture()
 with st.container(key="headline"):

@@ -110,6 +110,14 @@ def test_every_unsupported_layer_is_named_and_nothing_runs(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+def test_nested_models_cannot_multiply_without_end():
+    model = {"class_name": "Sequential", "config": {"layers": []}}
+    for _ in range(6):
+        model = functional(model | {"name": "inner", "inbound_nodes": [[["in", 0, 0, {}]]] * 500})
+    with pytest.raises(Refusal, match="over 1,000 layers"):
+        opened(model)
+
+
 def test_files_that_are_no_model():
     bomb = io.BytesIO()
     with zipfile.ZipFile(bomb, "w", zipfile.ZIP_DEFLATED) as archive:

@@ -69,6 +69,7 @@ def _plain(value: Config) -> Any:
 class _Reader:
     def __init__(self) -> None:
         self.layers: list[Config] = []
+        self.calls = 0
         self.shape: list[Any] | None = None
         self.taken: set[str] = set()
         self.first_use: dict[int, Config] = {}  # by the id of a layer's entry
@@ -91,9 +92,8 @@ class _Reader:
         if entry["class_name"] == "Sequential":
             current = inputs or [INPUT]
             for each in entries:
-                current = (
-                    current if each["class_name"] == "InputLayer" else self.call(each, current)
-                )
+                if each["class_name"] != "InputLayer":
+                    current = self.call(each, current)
             return current
         return self._graph(config, inputs or [INPUT])
 
@@ -136,12 +136,13 @@ class _Reader:
         return [made[source] for source in _sources(config["output_layers"])]
 
     def call(self, entry: Config, inputs: list[str], options: Config | None = None) -> list[str]:
+        self.calls += 1  # nested models that are each applied many times multiply
+        if self.calls > 2 * MAX_LAYERS or len(self.layers) == MAX_LAYERS:
+            raise Refusal(f"it has over {MAX_LAYERS:,} layers, the limit.")
         if entry["class_name"] in _MODELS:
             return self.model(entry, inputs)
         if entry["class_name"] in _MASK_OPERATIONS:
             return [_MASK]
-        if len(self.layers) == MAX_LAYERS:
-            raise Refusal(f"it has over {MAX_LAYERS:,} layers, the limit.")
         name = unique_name(str(entry["config"].get("name") or entry["class_name"]), self.taken)
         options = {key: value for key, value in (options or {}).items() if value}
         # A layer given as another's activation becomes the next one.
@@ -189,10 +190,9 @@ class _Reader:
         rows = analyse(model, model.input_shape).by_name
         shared = {layer.get("layer") for layer in self.layers}
         for layer in self.layers:
-            if layer["type"] == "Dense" and layer["name"] in set(results) - shared:
-                layer["type"] = (
-                    "Output" if len(rows[layer["name"]].output_shape or ()) == 1 else "Dense"
-                )
+            is_flat = len(rows[layer["name"]].output_shape or ()) == 1
+            if layer["type"] == "Dense" and is_flat and layer["name"] in set(results) - shared:
+                layer["type"] = "Output"
         experiment = validate(document)
         notes = [
             f"Left out {key} of {formatting.listing(names)}, which changes no shape or count."
@@ -224,6 +224,5 @@ def _arguments(node: Any) -> tuple[list[Source], Config]:
     values += [options.pop(role) for role in roles if options.get(role)]
     if not all(any(_sources(value)) for value in values):
         options[_CONSTANT] = [value if not any(_sources(value)) else None for value in values]
-    return list(_sources(values)), {
-        k: v for k, v in options.items() if k not in (*_MASKS, "training")
-    }
+    others = {key: value for key, value in options.items() if key not in (*_MASKS, "training")}
+    return list(_sources(values)), others

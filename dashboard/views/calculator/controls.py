@@ -30,11 +30,8 @@ def toolbar(sheet: Sheet) -> None:
         _scenario(sheet)
         st.space("stretch")
         shared.editing_controls(starting.architecture, starting.architecture)
-        if (
-            menu := st.popover(
-                "Export", icon=":material/download:", key="export", on_change="rerun"
-            )
-        ).open:
+        menu = st.popover("Export", icon=":material/download:", key="export", on_change="rerun")
+        if menu.open:
             with menu, st.container(gap="xsmall"):
                 _exports(sheet)
         st.button(
@@ -57,9 +54,8 @@ def _for_build(experiment: Experiment, build: Experiment) -> Experiment:
     """A variation of Build's network, or of a preset, gets back what the Calculator left aside."""
     preset = presets().get(experiment.name)
     shared_names = set(layer_names(experiment)) & set(layer_names(build))
-    if not (preset and preset.name != build.name) and 2 * len(shared_names) > len(
-        build.model.layers
-    ):
+    is_other_preset = preset is not None and preset.name != build.name
+    if not is_other_preset and 2 * len(shared_names) > len(build.model.layers):
         origin = build
     else:
         origin = shared.on_own_data(preset.experiment if preset else experiment)
