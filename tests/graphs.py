@@ -14,7 +14,15 @@ PLAIN_TYPES = [
 ]
 _WITHOUT_DATA = {"Output": {"units": 5}, "Embedding": {"input_dim": 7}}
 # Where one backend, or only the backward pass, fails, or where we support less on purpose.
-_STRICTER = ("stride and dilate", "same stride", "must not be 0", "Set axis", "mask_zero", "gaps")
+_STRICTER = (
+    "stride and dilate",
+    "same stride",
+    "must not be 0",
+    "Set axis",
+    "mask_zero",
+    "gaps",
+    "marks steps",
+)
 
 
 def stricter_than_keras(misfit):

@@ -11,7 +11,6 @@ from lab.layers.base import (
     KerasLayer,
     Layer,
     Misfit,
-    Pointwise,
     Shape,
     Signal,
     Weight,
@@ -20,6 +19,8 @@ from lab.layers.base import (
 )
 from lab.layers.receptive import Field
 from lab.settings import Tensor, about
+
+_MOST_NEIGHBOURS = 4096  # local response sums by a matrix of channels × channels
 
 
 class AlongAxes(Layer):
@@ -166,7 +167,7 @@ class UnitNormalization(AlongAxes):
 
 
 @Layer.register
-class LocalResponseNormalization(Pointwise):
+class LocalResponseNormalization(Layer):
     """AlexNet's: divides each value by (bias + alpha·Σx²)^beta, over neighbouring channels."""
 
     family = "normalization"
@@ -179,6 +180,14 @@ class LocalResponseNormalization(Pointwise):
 
     def summary(self) -> str:
         return f"over {2 * self.depth_radius + 1} channels"
+
+    def shape_after(self, shape: Shape) -> Shape:
+        if shape[-1] > _MOST_NEIGHBOURS:
+            raise Misfit(
+                f"takes a fixed number of channels, up to {_MOST_NEIGHBOURS:,}, but gets "
+                f"{formatting.shape(shape)}. Move it after a convolution."
+            )
+        return shape
 
     def workings(self, shape: Shape) -> int:
         return 2 * prod(shape)

@@ -99,7 +99,7 @@ class Masking(Layer):
         return f"steps of {self.mask_value:g}"
 
     def shape_after(self, shape: Shape) -> Shape:
-        self.require_rank(shape, 2)
+        self.require_rank(shape, 2, "It marks steps, so put it on a sequence.")
         return shape
 
     @property
