@@ -35,10 +35,16 @@ def arrange(inputs: dict[str, tuple[str, ...]]) -> list[list[Place]]:
         wanted = [(x.name, False, (x.lane,)) for x in passing if not x.is_box]
         wanted += [(name, True, tuple(before[x].lane for x in inputs[name])) for name in names]
         wanted += [(x.name, False, (x.lane,)) for x in passing if x.is_box]
+        # Each keeps its lane if it can. Only then do new branches take the free ones.
         taken: dict[int, Place] = {}
+        displaced = []
         for name, is_box, entries in wanted:
-            lanes = (*sorted(entries)[:1], *range(len(taken) + 1))
-            lane = next(lane for lane in lanes if lane not in taken)
+            if (lane := min(entries, default=0)) in taken:
+                displaced.append((name, is_box, entries))
+            else:
+                taken[lane] = Place(name, lane, is_box, entries)
+        for name, is_box, entries in displaced:
+            lane = next(lane for lane in range(len(taken) + 1) if lane not in taken)
             taken[lane] = Place(name, lane, is_box, entries)
         columns.append(list(taken.values()))
     return columns

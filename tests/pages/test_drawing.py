@@ -5,6 +5,7 @@ import pytest
 from dashboard.drawing import network_svg
 from dashboard.lanes import arrange
 from lab.architecture import analyse
+from lab.architecture.folding import folded
 from lab.presets import load_experiment
 from lab.recipe import calculate
 from tests.graphs import random_graph
@@ -35,3 +36,13 @@ def test_resnet_152_folds_into_one_row():
     analysis = calculate(load_experiment("resnet-152"), None)
     assert len(picks(network_svg(analysis))) == 9
     assert len(picks(network_svg(analysis, opened={"stage3"}))) == 8 + 36
+
+
+def test_a_new_branch_does_not_take_the_lane_of_one_that_goes_on():
+    rows = calculate(load_experiment("googlenet"), None)
+    inputs = {"input": ()} | {item.name: item.inputs for item in folded(rows)}
+    lanes = {x.name: x.lane for column in arrange(inputs) for x in column if x.is_box}
+    first, second = (
+        {lanes[name] for name in lanes if name.startswith(x)} for x in ("aux1", "aux2")
+    )
+    assert (first, second) == ({1}, {2})
