@@ -22,18 +22,18 @@ class Bench:
         self.folder, self.rounds = folder, rounds
         self.env = os.environ | {"LAYERLAB_RUNS": str(folder / "runs")}
 
-    def _run(self, *command):
+    def _run(self, *command, may_fail=False):
         started = time.perf_counter()
         done = subprocess.run(
             [sys.executable, *map(str, command)], env=self.env, capture_output=True, text=True
         )
-        if done.returncode:
+        if done.returncode not in (0, int(may_fail)):
             sys.exit(done.stderr)
         return json.loads(done.stdout.splitlines()[-1]), time.perf_counter() - started
 
-    def layerlab(self, *arguments):
+    def layerlab(self, *arguments, may_fail=False):
         """The command's JSON result, and its wall time."""
-        return self._run("-m", "lab.cli", *arguments, "--json")
+        return self._run("-m", "lab.cli", *arguments, "--json", may_fail=may_fail)
 
     def file(self, experiment):
         path = self.folder / "experiment.yaml"

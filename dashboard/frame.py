@@ -9,6 +9,7 @@ import streamlit as st
 
 from dashboard import components, draft, text
 from lab.errors import Refusal
+from lab.jobs.errands import Errand
 
 _ASSETS = Path(__file__).parent / "assets"
 _BUSY_SECONDS, _IDLE_SECONDS = 0.7, 3
@@ -62,6 +63,13 @@ def live(view: Callable[[], bool], key: str) -> None:
                 st.rerun()
 
     redraw()
+
+
+@st.fragment(run_every=0.5)
+def awaiting(errand: Errand[Any], words: str) -> None:
+    if errand.is_done:
+        st.rerun()
+    st.caption(f":shimmer[{words}]")
 
 
 def empty(title: str, advice: str, page: str, action: str) -> None:

@@ -27,6 +27,12 @@ def _limit(help: str, **more: Any) -> Any:
     return about(help, gt=0, live=True, search={"low": 0.1, "high": 10, "scale": "log"}, **more)
 
 
+def _weight_decay(**more: Any) -> Any:
+    help = "Each step shrinks every weight by this share of the learning rate."
+    return about(help, ge=0, live=True, search={"low": 1e-3, "high": 1, "scale": "log"}, **more)
+
+
+CLIPPING = ("global_clipnorm", "clipnorm", "clipvalue")
 Momentum = Annotated[float, _decay("The share of the last step that carries on.", 0.5, 0.99)]
 Epsilon = Annotated[float, about("Keeps the division from zero.", gt=0, live=True, show="rare")]
 
@@ -45,16 +51,30 @@ class Optimizer(Variant):
     clipvalue: Annotated[
         float | None, _limit("Cut each element of the gradient at this size.", show="rare")
     ] = None
+    weight_decay: Annotated[float | None, _weight_decay(show="rare")] = None
+
+    @property
+    def clipping(self) -> dict[str, float]:
+        return {name: limit for name in CLIPPING if (limit := getattr(self, name)) is not None}
 
     @model_validator(mode="after")
     def _one_kind_of_clipping(self) -> Self:
-        if sum(map(is_on, (self.global_clipnorm, self.clipnorm, self.clipvalue))) > 1:
+        if len(self.clipping) > 1:
             raise Refusal("set only one of global_clipnorm, clipnorm and clipvalue.")
         return self
 
     def slots(self) -> dict[str, float]:
         """The arrays kept beside each weight, with the value that each starts at."""
         return {}
+
+    def apply(
+        self, weight: Tensor, gradient: Tensor, slots: Slots, step: Tensor
+    ) -> tuple[Tensor, Slots]:
+        """The weight and its slots after a step."""
+        change, slots = self.update(gradient, slots, step)
+        if self.weight_decay is not None and is_on(self.weight_decay):
+            weight = weight - weight * (self.weight_decay * self.learning_rate)
+        return weight - change, slots
 
     def update(self, gradient: Tensor, slots: Slots, step: Tensor) -> tuple[Tensor, Slots]:
         """The amount to subtract from a weight at `step`, counted from 1, and its new slots."""
@@ -97,6 +117,13 @@ class Adam(Optimizer):
         square = slots["square"] + (ops.square(gradient) - slots["square"]) * (1 - self.beta_2)
         rate = self.learning_rate * ops.sqrt(1 - self.beta_2**step) / (1 - self.beta_1**step)
         return mean * rate / (ops.sqrt(square) + self.epsilon), {"mean": mean, "square": square}
+
+
+@Optimizer.register
+class AdamW(Adam):
+    """Adam that shrinks the weights directly, which works better for it than an L2 penalty."""
+
+    weight_decay: Annotated[float | None, _weight_decay()] = 0.004
 
 
 @Optimizer.register

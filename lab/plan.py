@@ -36,9 +36,13 @@ def chosen_backend() -> str:
     name = os.environ.get("KERAS_BACKEND") or BACKENDS[0]
     if name not in BACKENDS:
         raise Refusal(f"KERAS_BACKEND: {unknown('backend', name, BACKENDS)}")
-    if find_spec(name) is None:
-        raise Refusal(f"KERAS_BACKEND is {name}, which is not installed.")
-    return name
+    return installed(name)
+
+
+def installed(backend: str) -> str:
+    if find_spec(backend) is None:
+        raise Refusal(f"this needs the backend {backend}, which is not installed.")
+    return backend
 
 
 def core_count() -> int:

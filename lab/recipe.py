@@ -1,23 +1,27 @@
 """An experiment checked against its data: all that training needs, before Keras is loaded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from lab import formatting
-from lab.architecture import Analysis, analyse
+from lab.architecture import Analysis, Row, analyse
 from lab.architecture.memory import Footprint, Scenario
 from lab.architecture.wiring import ends
 from lab.arithmetic import UNKNOWN
 from lab.data import DataCard, Dataset, Progress, load_dataset
 from lab.errors import Refusal
 from lab.experiment import Experiment
+from lab.experiment.sharing import takes_dropout
 from lab.layers import Layer, Misfit, Needs, Shape
 from lab.layers.base import INPUT
 from lab.layers.core import Embedding, Output
 from lab.tasks import Objective, Task, task_named
 
+MARGIN = 1.5  # on an estimate of memory, which leaves out the kernels' scratch space
 _COPIES = "working copies"
 
 
@@ -28,6 +32,8 @@ class Recipe:
     task: Task
     analysis: Analysis  # on the data's own shape
     objective: Objective
+    monitor: Objective  # what early stopping and plateaus watch
+    shaping: dict[str, Any]
 
     @property
     def batch_size(self) -> int:
@@ -40,9 +46,19 @@ class Recipe:
     @property
     def memory(self) -> dict[str, int]:
         """Bytes, by what they hold."""
-        scenario = Scenario.of(self.experiment.training)._replace(batch_size=self.batch_size)
+        return self._memory_at(self.batch_size)
+
+    def _memory_at(self, batch_size: int) -> dict[str, int]:
+        training = self.experiment.training
+        precision = "float32" if training.precision == "float32" else "mixed"
+        scenario = Scenario.of(training, precision)._replace(batch_size=batch_size)
         data = sum(array.nbytes for array in self.dataset.arrays.values())
         return training_memory(self.analysis, scenario) | {"data": data}
+
+    def smaller_batch(self, room: int) -> int | None:
+        """The largest power of two below the batch size that should fit in this many bytes."""
+        sizes = (2**power for power in reversed(range((self.batch_size - 1).bit_length())))
+        return next((x for x in sizes if MARGIN * sum(self._memory_at(x).values()) <= room), None)
 
     @property
     def total_memory(self) -> int:
@@ -80,7 +96,7 @@ def detached(experiment: Experiment, card: DataCard | None) -> Experiment:
 
     shape = model.input or (card and card.input_shape)
     model = model.but(input=shape, layers=tuple(map(sized, model.layers)))
-    return experiment.but(data=None, sweep=None, model=model)
+    return experiment.but(data=None, sweep=None, parent=None, model=model)
 
 
 def needs_data_to_count(experiment: Experiment) -> bool:
@@ -104,10 +120,16 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
     if analysis.input_shape != card.input_shape:
         analysis = analyse(experiment.model, card.input_shape, needs_of(experiment, card)).checked()
     _require_trainable(analysis)
-    task = task_named(experiment.task)
-    objective = task.objective(experiment.training.objective, dataset.is_validated)
-    recipe = Recipe(experiment, dataset, task, analysis, objective)
-    require_memory(recipe.memory)
+    if experiment.model.dropout is not None and not any(
+        map(takes_dropout, experiment.model.layers)
+    ):
+        raise Refusal("model.dropout reaches no layer. Add a Dropout layer that gives no rate.")
+    task, training = task_named(experiment.task), experiment.training
+    objective = task.objective(training.objective, dataset.is_validated)
+    monitor = task.objective(training.monitor or objective.name, dataset.is_validated, "monitor")
+    shaping = task.shaping(training, card)
+    recipe = Recipe(experiment, dataset, task, analysis, objective, monitor, shaping)
+    require_memory(recipe.memory, recipe.smaller_batch)
     return recipe
 
 
@@ -128,17 +150,35 @@ def _require_trainable(analysis: Analysis) -> None:
     for row in analysis.rows:
         if isinstance(row.applied, Embedding) and row.layer.inputs != (INPUT,):
             raise Refusal(f"{row.owner}: needs the data's ids as they are. Feed it from the input.")
+        if getattr(row.applied, "activation", None) == "softmax":
+            _require_useful_softmax(analysis, row)
     if not analysis.trainable_params:
         raise Refusal("every layer is frozen, so there is nothing to train.")
 
 
+def _require_useful_softmax(analysis: Analysis, row: Row) -> None:
+    if row.output_shape and row.output_shape[-1] == 1:
+        raise Refusal(f"{row.owner}: a softmax over one unit always gives 1. Use sigmoid or relu.")
+    for head in analysis.readers[row.name]:
+        if isinstance(head.layer, Output):
+            raise Refusal(
+                f"{row.owner}: ends in a softmax, and {head.name} would apply another. Remove it, "
+                "or use relu there."
+            )
+
+
 def training_memory(analysis: Analysis, scenario: Scenario) -> dict[str, int]:
-    """What any framework needs, and what our loop adds: it makes a new state beside the old."""
+    """What any framework needs, and what our loop adds.
+
+    It makes a new state beside the old, while an older one may still be on its way to the disk.
+    """
     needed = Footprint(analysis).training(scenario)
-    return needed | {_COPIES: 3 * needed["weights"] + 2 * needed["optimiser state"]}
+    return needed | {_COPIES: 4 * needed["weights"] + 3 * needed["optimiser state"]}
 
 
-def require_memory(memory: dict[str, int]) -> None:
+def require_memory(
+    memory: dict[str, int], smaller_batch: Callable[[int], int | None] = lambda _: None
+) -> None:
     total, available = sum(memory.values()), psutil.virtual_memory().total
     if total <= available or total == UNKNOWN:
         return
@@ -146,6 +186,8 @@ def require_memory(memory: dict[str, int]) -> None:
     if (least := total - memory[_COPIES]) > available:
         needed = f"{formatting.memory(least)} of memory or more"
     fixes = {"activations": "a smaller batch_size", "data": "less data"}
+    if size := smaller_batch(available):
+        fixes["activations"] += f", such as {size}"
     raise Refusal(
         f"training would need {needed}, and this machine has {formatting.memory(available)}. "
         f"Use {fixes.get(max(memory, key=memory.__getitem__), 'fewer parameters')}."

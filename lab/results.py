@@ -18,7 +18,7 @@ class LayerView(NamedTuple):
 
 
 class Timing(BaseModel, frozen=True):
-    """A network on this machine, in float32."""
+    """A network on this machine."""
 
     plan: str
     batch_size: int
@@ -39,3 +39,17 @@ class Timing(BaseModel, frozen=True):
             "Predicting one example": formatting.latency(self.example_seconds),
             "Memory taken in training": "–" if peak is None else formatting.memory(peak),
         }
+
+
+class RateTest(BaseModel, frozen=True):
+    """The training loss while the learning rate climbs."""
+
+    rates: list[float]
+    losses: list[float]  # smoothed
+    suggestion: float | None  # None if the loss never fell
+
+    @property
+    def advice(self) -> str:
+        if self.suggestion is None:
+            return "The loss did not fall at any rate. Train it, and see its diagnosis."
+        return f"Try {self.suggestion:g}: a tenth of the rate at which the loss bottomed out."

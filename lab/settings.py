@@ -38,6 +38,7 @@ class Hints(TypedDict, total=False):
     show: Literal["common", "rare", "never"]
     live: bool
     width: bool
+    inherits: str | None
 
 
 def about(
@@ -47,16 +48,18 @@ def about(
     show: Literal["common", "rare", "never"] = "common",
     live: bool = False,
     width: bool = False,
+    inherits: str | None = None,
     **bounds: Any,
 ) -> Any:
     """Describe a setting.
 
     `search` is the range that a sweep proposes for it, and `show` its place in a form. A `live`
     number enters the compiled step as an argument, so runs that differ in it share that step. A
-    `width` is scaled when a network is fitted to a budget.
+    `width` is scaled when a network is fitted to a budget. A layer's setting that is left out
+    takes the value of the model's setting that it `inherits`.
     """
     extra: dict[str, Any] = {"search": search, "show": show, "live": live, "width": width}
-    return Field(description=help, json_schema_extra=extra, **bounds)
+    return Field(description=help, json_schema_extra=extra | {"inherits": inherits}, **bounds)
 
 
 def hints(field: FieldInfo) -> Hints:
@@ -114,6 +117,18 @@ class Settings(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A copy with these settings changed, unchecked."""
         return self.model_copy(update=changes)
+
+    def over(self, shared: "Settings") -> Self:
+        """A copy whose settings that are left out, and inherit, take their value from `shared`."""
+        changes = {}
+        for name, field in type(self).model_fields.items():
+            if source := hints(field).get("inherits"):
+                own, wide = getattr(self, name), getattr(shared, source)
+                if isinstance(own, Settings):
+                    changes[name] = own.over(wide)
+                elif own is None:
+                    changes[name] = wide
+        return self.but(**changes)
 
     def live_numbers(self) -> dict[str, Any]:
         """The live settings that are on, nested as the settings are."""

@@ -1,29 +1,36 @@
+import csv
+import io
 import json
 import shutil
-import time
 
 import numpy as np
 import pytest
 
 from lab.errors import Refusal
+from lab.experiment import with_values
 from lab.presets import load_experiment
 from lab.store import Recorder, Run, RunRecorder, State, Sweep, Workspace
+from lab.store.catalogue import Catalogue, spread
+from lab.store.records import Group, Origin
+from lab.store.saving import Checkpoint
+from lab.store.table import runs_csv
 from lab.tasks import Objective
 
 ACCURACY = Objective(name="val_accuracy", direction="max")
 
 
-def create(entry, objective=ACCURACY):
-    entry.create(load_experiment("mlp"), objective, 5)
+def create(entry, objective=ACCURACY, changes=None, **header):
+    entry.create(with_values(load_experiment("mlp"), changes or {}), objective, 5, **header)
     return entry
 
 
 def record(run, scores, state=State.DONE):
     with RunRecorder(run) as recorder:
-        for epoch, score in enumerate(scores, 1):
-            improved = score > max(scores[: epoch - 1], default=-1)
-            weights = {"w": np.array(epoch)} if improved else None
-            recorder.add_epoch(epoch, time.perf_counter(), {"val_accuracy": score}, weights)
+        with recorder.saver as saver:
+            for epoch, score in enumerate(scores, 1):
+                improved = score > max(scores[: epoch - 1], default=-1)
+                row = {"epoch": epoch, "seconds": 1, "val_accuracy": score}
+                saver.reach(Checkpoint(dict), row, {"w": np.array(epoch)} if improved else None)
         recorder.finish(state)
     return run
 
@@ -42,7 +49,8 @@ def test_a_loss_is_best_when_lowest(workspace):
 def test_a_run_is_alive_only_while_its_lock_is_held(workspace):
     run = create(workspace.reserve(Run))
     assert run.status.state == "queued"
-    with Recorder(run):
+    with Recorder(run) as recorder:
+        recorder.start()
         assert run.status.state == "running"
     assert (run.status.state, run.status.pid) == ("interrupted", None)
 
@@ -102,3 +110,44 @@ def test_trials_rank_by_their_best_epoch_and_failures_come_last(workspace):
     assert ranked == ["sweep-1.3", "sweep-1.1", "sweep-1.2"]
     assert workspace.find_run(sweep.id).id == "sweep-1.3"
     assert workspace.entries() == [sweep]
+
+
+def test_zeros_left_by_a_power_cut_end_a_journal(workspace):
+    run = record(create(workspace.reserve(Run)), [0.5])
+    run.points_file.write_bytes(b'{"step": 1}\n{"st\0\0\0\0ep": 9}\n')
+    assert run.points() == [{"step": 1}]
+
+
+def test_the_table_has_only_what_differs_and_no_formula(workspace):
+    rate = "training.optimizer.learning_rate"
+    first = record(create(workspace.reserve(Run), changes={"name": "=1+1"}), [0.5, 0.7])
+    record(create(workspace.reserve(Run), changes={rate: 0.01}), [0.6])
+    assert [entry.matches("KEEP mlp") for entry in Catalogue.of(workspace).entries] == [False] * 2
+    first.annotate([" keep ", "keep", "", "@me"], 'mlp, "two"\nlines')
+    entries = Catalogue.of(workspace).entries
+    assert [entry.matches("KEEP mlp") for entry in entries] == [False, True]
+    new, old = csv.DictReader(io.StringIO(runs_csv(entries).removeprefix("\ufeff")))
+    assert [key for key in old if "." in key] == [rate]
+    assert (old["name"], old["tags"], old["note"]) == ("'=1+1", "keep, @me", 'mlp, "two"\nlines')
+    assert (old["val_accuracy"], old["best_epoch"], new[rate]) == ("0.7", "2", "0.01")
+    with pytest.raises(Refusal, match="20 tags"):
+        first.annotate(map(str, range(21)), "")
+
+
+def test_lineage_and_groups_do_not_mistake_another_workspaces_run(workspace, tmp_path):
+    group = Group(key="k", kind="seeds")
+    parent = record(create(workspace.reserve(Run), group=group), [0.5])
+    origin = Origin(id=parent.id, created=parent.header.created)
+    child = record(create(workspace.reserve(Run), origin=origin, group=group), [0.7])
+    record(create(workspace.reserve(Run), group=group), [0.1], State.STOPPED)
+    catalogue = Catalogue.of(workspace)
+    assert catalogue.parent_of(child.summary()).id == parent.id
+    assert [each.id for each in catalogue.children_of(parent.summary())] == [child.id]
+    members = [entry.summary for entry in catalogue.group_of(child.summary())]
+    assert spread(members) == pytest.approx((0.6, np.std([0.5, 0.7], ddof=1), 2))
+
+    elsewhere = Workspace(tmp_path / "elsewhere")
+    stranger = record(create(elsewhere.reserve(Run)), [0.9])
+    shutil.copytree(child.folder, elsewhere.root / child.id)
+    assert Catalogue.of(elsewhere).parent_of(child.summary()) is None
+    assert Catalogue.of(elsewhere).children_of(stranger.summary()) == []

@@ -128,7 +128,7 @@ class Analysis:
 def analyse(model: Model, input_shape: Shape | None, needs: Needs | None = None) -> Analysis:
     """Count a network. An impossible layer is marked in its row; nothing is raised."""
     walk = _Walk(input_shape, needs)
-    walk.chain(model.layers, "", INPUT)
+    walk.chain(model.settled_layers, "", INPUT)
     return Analysis(input_shape or (), tuple(walk.rows.values()), walk.blocks)
 
 

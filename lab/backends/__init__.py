@@ -24,6 +24,8 @@ class Backend(Protocol):
     ) -> tuple[list[Tensor], Any]:
         """The gradients of the function's first result, and its second result."""
 
+    def squared_norms(self, tensors: list[Tensor]) -> Tensor: ...
+
     def batch_norm(
         self, x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float
     ) -> tuple[Tensor, Tensor, Tensor]:

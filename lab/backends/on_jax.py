@@ -30,6 +30,10 @@ def gradients(
     return jax.grad(function, has_aux=True)(weights)  # type: ignore[no-any-return]
 
 
+def squared_norms(tensors: list[Tensor]) -> Tensor:
+    return jax.numpy.stack([jax.numpy.vdot(x, x) for x in tensors])
+
+
 def batch_norm(
     x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float
 ) -> tuple[Tensor, Tensor, Tensor]:

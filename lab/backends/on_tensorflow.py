@@ -36,6 +36,10 @@ def gradients(
     return tape.gradient(cost, weights, unconnected_gradients="zero"), extra
 
 
+def squared_norms(tensors: list[Tensor]) -> Tensor:
+    return 2 * tf.stack([tf.nn.l2_loss(tf.convert_to_tensor(x)) for x in tensors])
+
+
 def batch_norm(
     x: Tensor, gamma: Tensor, beta: Tensor, epsilon: float
 ) -> tuple[Tensor, Tensor, Tensor]:

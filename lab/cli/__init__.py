@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.cli import calculator, experiments, models, runs, ui
+from lab.cli import advice, calculator, experiments, models, runs, ui
 from lab.cli.output import complain
 from lab.errors import Refusal
 
@@ -25,9 +25,16 @@ for command in (
     runs.list_,
     runs.show,
     runs.stop,
+    runs.resume,
+    runs.annotate,
     runs.delete,
+    advice.diagnose,
+    advice.repeat,
+    advice.diff,
+    advice.find_rate,
     models.evaluate,
     models.inspect,
+    advice.doctor,
     runs.shutdown,
 ):
     app.command(command.__name__.rstrip("_").replace("_", "-"))(command)

@@ -19,7 +19,7 @@ from lab.errors import Refusal, unknown
 from lab.exchange.saving import FORMATS
 from lab.experiment import Experiment, with_values
 from lab.experiment.files import parse_sizes
-from lab.jobs.measuring import Measurement
+from lab.jobs import errands
 from lab.presets import load_experiment
 from lab.recipe import calculate, dataset_of, detached, needs_data_to_count
 from lab.store import Workspace
@@ -182,11 +182,7 @@ def measure(
 ) -> None:
     """Time a real training step and a prediction on this machine."""
     experiment = _architecture(file, input, batch_size, optimizer)
-    measurement = Measurement(experiment)
-    try:
-        timing = measurement.result()
-    finally:
-        measurement.cancel()
+    timing = errands.measure(experiment).result()
     estimate = Ledger.of(experiment).totals["training_memory"]
     if as_json:
         return print_json(timing.model_dump() | {"estimated_memory": estimate})

@@ -1,5 +1,6 @@
 """Commands that start, follow and manage runs and sweeps."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -17,10 +18,15 @@ from lab.cli.output import (
     reading,
     say,
 )
+from lab.diagnosis.report import Diagnosis
+from lab.errors import Refusal
+from lab.jobs import again
 from lab.jobs.queue import follow, submit_run, submit_sweep
 from lab.jobs.shutdown import shut_down
 from lab.presets import load_experiment
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.store.catalogue import Catalogue
+from lab.store.table import runs_csv
 from lab.sweeps.space import short_name
 
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; the work goes on.")]
@@ -41,19 +47,44 @@ def sweep(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     _attend(entry, detach, as_json)
 
 
+def resume(
+    id: Id,
+    epochs: Annotated[
+        int | None, typer.Option(metavar="N", help="Train exactly this many more epochs.")
+    ] = None,
+    detach: Detach = False,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a run that was stopped or interrupted, or train a finished one further."""
+    entry = Workspace.default().find(id)
+    if isinstance(entry, Sweep):
+        raise Refusal(f"{id} is a sweep, and only runs can be resumed.")
+    again.resume(entry, epochs)
+    _attend(entry, detach, as_json)
+
+
+def wait_for(entries: Sequence[Run | Sweep]) -> None:
+    names, is_one = formatting.listing([entry.id for entry in entries]), len(entries) == 1
+    note(f"{names} {'is' if is_one else 'are'} queued. Ctrl+C stops {'it' if is_one else 'them'}.")
+    try:
+        with progress_bar() as show_bar:
+            for entry in entries:
+                for latest in follow(entry):
+                    show_bar(entry.id, latest.progress, 1, _progress_text(latest))
+    except KeyboardInterrupt:
+        for entry in reversed(entries):
+            entry.stop()
+
+
 def _attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
     if detach:
         note(f"Follow it with: layerlab show {entry.id}")
         return _print(entry.summary(), as_json)
-    note(f"{entry.id} is queued. Ctrl+C stops it.")
-    try:
-        with progress_bar() as show_bar:
-            for latest in follow(entry):
-                show_bar(entry.id, latest.progress, 1, _progress_text(latest))
-    except KeyboardInterrupt:
-        entry.stop()
+    wait_for([entry])
     summary = entry.summary()
     _print(summary, as_json)
+    if not as_json:
+        _print_next_steps(entry)
     if summary.state is State.QUEUED:
         logs = entry.workspace.private_folder()
         complain(
@@ -72,27 +103,79 @@ def _progress_text(summary: RunSummary | SweepSummary) -> str:
     return f"{summary.progress_text}, {best}"
 
 
-def list_(as_json: AsJson = False) -> None:
+def list_(
+    match: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Only runs with these in their name, tags or note."),
+    ] = None,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print the runs, with the settings that differ.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """List runs and sweeps, the newest first."""
     workspace = Workspace.default()
-    summaries = [entry.summary() for entry in workspace.entries()]
+    if as_csv and as_json:
+        raise Refusal("give --csv or --json, not both.")
+    summaries: Sequence[RunSummary | SweepSummary]
+    if match or as_csv:
+        found = [each for each in Catalogue.of(workspace).entries if each.matches(match or "")]
+        if as_csv:
+            return typer.echo(runs_csv(found).encode(), nl=False)
+        summaries = [each.summary for each in found]
+    else:
+        summaries = [entry.summary() for entry in workspace.entries()]
     if as_json:
         return print_json([summary.to_json() for summary in summaries])
-    if not summaries:
+    if not summaries and not match:
         return say(f"Nothing in {workspace.root} yet. Try: layerlab train small-cnn")
     rows = (
-        [s.id, s.name, s.state, s.progress_text, s.header.objective.name, formatting.score(s.score)]
+        [
+            *(s.id, s.name, s.state, s.progress_text, s.header.objective.name),
+            *(formatting.score(s.score), ", ".join(s.header.tags)),
+        ]
         for s in summaries
     )
-    print_table(["id", "name", "state", "progress", "objective", ">best"], rows)
+    print_table(["id", "name", "state", "progress", "objective", ">best", "tags"], rows)
 
 
 def show(id: Id, as_json: AsJson = False) -> None:
     """Show a run's epochs, or a sweep's leaderboard."""
-    summary = Workspace.default().find(id).summary()
-    _print(summary, as_json)
-    if summary.status.error and not as_json:
-        say(f"Cause: {summary.status.error}")
+    entry = Workspace.default().find(id)
+    _print(summary := entry.summary(), as_json)
+    if not as_json:
+        if summary.status.error:
+            say(f"Cause: {summary.status.error}")
+        _print_next_steps(entry)
+
+
+def _print_next_steps(entry: Run | Sweep) -> None:
+    if isinstance(entry, Sweep):
+        return
+    diagnosis = Diagnosis.of(entry)
+    status = diagnosis.summary.status
+    if status.state in (State.STOPPED, State.INTERRUPTED):
+        if not again.obstacle_to_resuming(entry, status):
+            note(f"Go on with: layerlab resume {entry.id}")
+    elif diagnosis.findings:
+        note(f"{diagnosis.findings[0].title}. See: layerlab diagnose {entry.id}")
+
+
+def annotate(
+    id: Id,
+    tag: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Add a tag.")] = None,
+    untag: Annotated[list[str] | None, typer.Option(metavar="TAG", help="Remove one.")] = None,
+    text: Annotated[str | None, typer.Option("--note", help="Replace the note.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Tag a run or sweep, or write a note on it."""
+    entry = Workspace.default().find(id)
+    header = entry.header
+    tags = [each for each in (*header.tags, *(tag or ())) if each not in (untag or ())]
+    entry.annotate(tags, header.note if text is None else text)
+    if as_json:
+        return print_json(entry.summary().to_json())
+    _print_remarks(entry.summary())
 
 
 def stop(id: Id, as_json: AsJson = False) -> None:
@@ -133,6 +216,22 @@ def _print(summary: RunSummary | SweepSummary, as_json: bool) -> None:
     say(f"{summary.id} ({summary.name}): {summary.state}, {summary.progress_text}")
     if winner:
         say(f"Best {summary.header.objective.name}: {formatting.score(summary.score)} ({winner})")
+    _print_remarks(summary)
+
+
+def _print_remarks(summary: RunSummary | SweepSummary) -> None:
+    header = summary.header
+    if summary.status.ending:
+        say(summary.status.ending)
+    remarks = {
+        "Made from": header.origin
+        and ": ".join(filter(None, (header.origin.id, header.origin.change))),
+        "Tags": ", ".join(header.tags),
+        "Note": header.note,
+    }
+    for label, text in remarks.items():
+        if text:
+            say(f"{label}: {text}")
 
 
 def _print_epochs(run: RunSummary) -> None:
@@ -140,7 +239,11 @@ def _print_epochs(run: RunSummary) -> None:
         return
     names = run.score_names
     rows = (
-        [row["epoch"], f"{row['seconds']:.2f}", *(formatting.score(row[name]) for name in names)]
+        [
+            row["epoch"],
+            f"{row['seconds']:.2f}",
+            *(formatting.score(row.get(name)) for name in names),
+        ]
         for row in run.history
     )
     print_table([f">{name}" for name in ("epoch", "seconds", *names)], rows)

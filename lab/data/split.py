@@ -3,6 +3,7 @@
 import numpy as np
 
 from lab.data.examples import PARTS, Array
+from lab.errors import Refusal
 from lab.experiment import Split
 
 
@@ -16,14 +17,31 @@ def split_indices(y: Array, part: Array, split: Split) -> dict[str, Array]:
     taken = np.zeros_like(sizes)
     # The test part is cut first, so that changing the validation share never moves it.
     for name, share in (("test", split.test), ("validation", split.validation)):
-        if share == 0 or (part == PARTS.index(name)).any():
+        if (
+            share == 0
+            or (name == "validation" and split.folds)
+            or (part == PARTS.index(name)).any()
+        ):
             continue
         # Every class stays in training, and joins this part if it has an example to spare.
         quotas = np.minimum(np.maximum(_apportion(sizes, share), 1), (sizes - taken - 1).clip(0))
         for members, start, quota in zip(by_class, taken, quotas, strict=False):
             part[members[start : start + quota]] = PARTS.index(name)
         taken += quotas
+    if split.folds:
+        _hold_out_fold(y, part, split.folds, split.fold, split.seed)
     return {name: np.flatnonzero(part == index) for index, name in enumerate(PARTS)}
+
+
+def _hold_out_fold(y: Array, part: Array, folds: int, fold: int, seed: int) -> None:
+    """Deal all but the test part into folds, class by class. A class of one stays in training."""
+    pool = np.random.default_rng(seed).permutation(np.flatnonzero(part != PARTS.index("test")))
+    part[pool] = PARTS.index("train")
+    pool = pool[np.bincount(y[pool])[y[pool]] > 1]
+    if len(pool) < folds:
+        raise Refusal(f"{len(pool)} examples cannot fill {folds} folds. Use fewer.")
+    by_class = pool[np.argsort(y[pool], kind="stable")]
+    part[by_class[fold - 1 :: folds]] = PARTS.index("validation")
 
 
 def _apportion(sizes: Array, share: float) -> Array:

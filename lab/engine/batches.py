@@ -4,7 +4,7 @@ import numpy as np
 
 from lab.architecture import Analysis
 from lab.data.examples import Array
-from lab.engine.program import Batches
+from lab.engine.state import Batches
 
 _SCORING_VALUES = 8_000_000  # activations in one scoring batch
 _MAX_SCORING_BATCH = 512
@@ -14,22 +14,36 @@ def epoch_order(indices: Array, seed: int, epoch: int) -> Array:
     return np.random.default_rng([seed, epoch]).permutation(indices)
 
 
-def padded(indices: Array, size: int) -> Batches:
-    """Rows of one size, so that one compilation serves. The last is filled at weight 0."""
-    rows = -(-len(indices) // size)
-    real = np.arange(rows * size).reshape(rows, size) < len(indices)
-    return Batches(np.resize(indices, (rows, size)).astype(np.int32), real.astype(np.float32))
+def padded(indices: Array, size: int) -> Array:
+    """Rows of one size, so that one compilation serves. The last is filled with repeats."""
+    return np.resize(indices, (-(-len(indices) // size), size)).astype(np.int32)
 
 
-def training_batches(order: Array, size: int, may_pad: bool) -> tuple[Batches, Batches | None]:
+def training_batches(
+    order: Array, size: int, may_pad: bool, factors: Array
+) -> tuple[Batches, Batches | None]:
     """Padding would enter a batch's statistics, so there the short batch stands alone."""
+
+    def batches(indices: Array, size: int, factors: Array) -> Batches:
+        rows = padded(indices, size)
+        real = np.arange(rows.size).reshape(rows.shape) < len(indices)
+        return Batches(rows, real.astype(np.float32), factors.astype(np.float32))
+
     rest = len(order) % size
     if may_pad or not rest:
-        return padded(order, size), None
-    return padded(order[:-rest], size), padded(order[-rest:], rest)
+        return batches(order, size, factors), None
+    return batches(order[:-rest], size, factors[:-1]), batches(order[-rest:], rest, factors[-1:])
 
 
-def scoring_batches(indices: Array, analysis: Analysis) -> Batches:
+def scoring_size(count: int, analysis: Analysis) -> int:
+    """The batch size that scores this many examples with the least padding."""
     largest = max(1, min(_MAX_SCORING_BATCH, _SCORING_VALUES // analysis.activations))
-    rows = -(-len(indices) // largest)
-    return padded(indices, -(-len(indices) // rows))
+    return -(-count // -(-count // largest))
+
+
+def joined(parts: list[dict[str, Array]], count: int) -> dict[str, Array]:
+    """The measures of padded rows, for each of the real examples."""
+    return {
+        name: np.concatenate([part[name] for part in parts], dtype=float)[:count]
+        for name in parts[0]
+    }

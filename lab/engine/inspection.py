@@ -12,7 +12,7 @@ from lab.architecture.wiring import flow
 from lab.data import PARTS
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
-from lab.engine.batches import scoring_batches
+from lab.engine.batches import joined, padded, scoring_size
 from lab.engine.network import Network
 from lab.errors import Refusal, unknown
 from lab.layers import Layer, Signal
@@ -57,15 +57,18 @@ def evaluate(run: Run, source: str | None) -> dict[str, Any]:
         in_test = examples.part == PARTS.index("test")
         indices = np.flatnonzero(in_test) if in_test.any() else np.arange(len(in_test))
 
-    totals = dict.fromkeys(task.metrics, 0.0)
-    for rows, weights in zip(*scoring_batches(indices, run.analysis()), strict=True):
-        batch = {"x": examples.x[rows], "y": ops.convert_to_tensor(examples.y[rows])}
-        measures = task.measure(network.predict, batch)
-        for name, values in measures.items():
-            totals[name] += float(np.asarray(values) @ weights)
+    parts = [
+        task.measure(
+            network.predict,
+            {"x": examples.x[row], "y": ops.convert_to_tensor(examples.y[row])},
+            shaping={},
+        )
+        for row in padded(indices, scoring_size(len(indices), run.analysis()))
+    ]
+    measures = task.scored(joined(parts, len(indices)), examples.y[indices])
     objective = run.header.objective
     return {
-        "metrics": {name: total / len(indices) for name, total in totals.items()},
+        "metrics": {name: float(values.mean()) for name, values in measures.items()},
         "baseline": task.baseline(run.card, {"y": examples.y[indices]}),
         "objective": {
             "name": objective.name.removeprefix(VALIDATION),

@@ -2,18 +2,20 @@
 
 import time
 import zlib
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
-from keras import ops
 
 from lab.data.examples import Array
-from lab.engine.batches import epoch_order, scoring_batches, training_batches
+from lab.engine.batches import epoch_order, joined, padded, scoring_size, training_batches
 from lab.engine.network import Network
-from lab.engine.program import EXAMPLES, Batches, Constants, Program, State, Sums, seed_states
+from lab.engine.program import EXAMPLES, Program
+from lab.engine.scaling import first_scaling
+from lab.engine.state import Batches, Constants, State, Sums, names_in, on_device
+from lab.experiment import Training
 from lab.plan import Plan
 from lab.recipe import Recipe
 from lab.settings import Settings, Tensor
@@ -21,12 +23,14 @@ from lab.tasks.base import VALIDATION
 
 _SECONDS_PER_CALL = 0.25  # how soon progress shows and Stop is heard
 _FIRST_STEPS = 4
+_SAMPLE = 2000  # training examples that are scored without dropout
 
 
 class Point(NamedTuple):
     """The means over the last few steps."""
 
     step: int
+    row: int  # how many steps of the epoch are done
     scores: dict[str, float]
 
 
@@ -51,7 +55,7 @@ _resident = _Recent(1)
 
 
 class Trainer:
-    """One run's training, from fresh weights."""
+    """One run's training, from fresh weights or from a snapshot."""
 
     def __init__(self, recipe: Recipe, plan: Plan) -> None:
         self.recipe = recipe
@@ -60,71 +64,144 @@ class Trainer:
         self.network = network = Network(recipe.analysis.layers, shape, dataset.card, training.seed)
         network.adapt(dataset.examples.x, dataset.indices["train"])
         structure = [_structure(part) for part in (*network.layers, training.optimizer)]
+        key = (repr(structure), training.precision, *recipe.shaping, recipe.task.name)
         self._program: Program = _programs.fetch(
-            (repr(structure), recipe.task.name, dataset.card, recipe.batch_size, plan),
-            partial(Program, network, recipe.task, training.optimizer, plan),
+            (key, dataset.card, recipe.batch_size, plan),
+            partial(Program, network, recipe.task, training, plan),
         )
         self._constants = Constants(
-            arrays=_resident.fetch(dataset.card.digest, lambda: _on_device(dataset.arrays)),
-            layer_numbers=[_on_device(layer.live_numbers()) for layer in network.layers],
-            optimizer_numbers=_on_device(training.optimizer.live_numbers()),
-            seeds=[_on_device(seed) for seed in _seeds(network, training.seed)],
+            arrays=_resident.fetch(dataset.card.digest, lambda: on_device(dataset.arrays)),
+            layer_numbers=[on_device(layer.live_numbers()) for layer in network.layers],
+            optimizer_numbers=on_device(training.optimizer.live_numbers()),
+            shaping=on_device(recipe.shaping),
+            seeds=[on_device(seed) for seed in _seeds(network, training.seed)],
+            watches=on_device(False),
         )
-        weights = [variable.numpy() for variable in network.keras.trainable_weights]
-        starts = training.optimizer.slots().items()
-        self._state: State = _on_device(
-            State(
-                weights,
-                statistics=[variable.numpy() for variable in network.keras.non_trainable_weights],
-                slots=[{name: np.full_like(w, start) for name, start in starts} for w in weights],
-                step=np.int32(0),
-            )
-        )
+        self.state: State = on_device(_first_state(network, training))
+        # The sums run through the whole epoch, so that where calls happen to end changes no digit.
+        self._sums = self._program.no_sums()
+        self._names = names_in(self.state, self._sums, network.keys)
         self._steps_per_call = _FIRST_STEPS
-        self._totals: dict[str, float] = {}
+        self.validation: dict[str, Array] = {}  # each example's measures, when last scored
 
-    def train_epoch(self, epoch: int) -> Iterator[Point]:
-        """Train on every example once, coming back a few times a second."""
+    def train_epoch(
+        self, epoch: int, factors: Array | None = None, rows: range | None = None
+    ) -> Iterator[Point]:
+        """Train on every example once, coming back a few times a second.
+
+        `factors` scale each step's learning rate. `rows` are the steps to take, if not all.
+        """
         recipe = self.recipe
         order = epoch_order(recipe.dataset.indices["train"], recipe.experiment.training.seed, epoch)
-        may_pad = not any(row.applied.mixes_examples for row in recipe.analysis.rows)
-        # The sums run through the whole epoch, so that where calls happen to end changes no digit.
-        sums = self._program.no_sums()
-        self._totals = dict.fromkeys(sums, 0.0)
-        full, short = _on_device(training_batches(order, recipe.batch_size, may_pad))
-        rows = range(len(full.indices))
+        full, short = self._batches(order, 1 if factors is None else factors)
+        rows, whole = range(recipe.steps_per_epoch) if rows is None else rows, len(full.indices)
+        if not rows.start:
+            self._sums = self._program.no_sums()
+        totals = _floats(self._sums)
         while rows:
-            started, before = time.perf_counter(), self._totals
+            started, before = time.perf_counter(), totals
             # Even shares: a point over a leftover step or two would be a false spike.
             count = -(-len(rows) // -(-len(rows) // self._steps_per_call))
-            sums, rows = self._train(sums, full, rows[:count]), rows[count:]
-            if short and not rows:
-                sums = self._train(sums, short, range(1))
-            self._totals = {name: float(total) for name, total in sums.items()}
+            now, rows = rows[:count], rows[count:]
+            if now.start < whole:
+                self._train(full, range(now.start, min(now.stop, whole)))
+            if short and now.stop > whole:
+                self._train(short, range(1))
+            totals = _floats(self._sums)
             pace = _SECONDS_PER_CALL / (time.perf_counter() - started)
             self._steps_per_call = max(1, int(count * min(pace, 16)))
-            recent = {name: total - before[name] for name, total in self._totals.items()}
-            yield Point(int(self._state.step), _means(recent))
+            recent = {name: total - before[name] for name, total in totals.items()}
+            yield Point(int(self.state.step), now.stop, _means(recent))
 
-    def _train(self, sums: Sums, batches: Batches, rows: range) -> Sums:
-        self._state, sums = self._program.train(self._state, sums, self._constants, batches, rows)
-        return sums
+    def _batches(self, order: Array, factors: Array | float) -> tuple[Batches, Batches | None]:
+        recipe = self.recipe
+        may_pad = not any(row.applied.mixes_examples for row in recipe.analysis.rows)
+        each = np.broadcast_to(factors, recipe.steps_per_epoch)
+        full, short = on_device(training_batches(order, recipe.batch_size, may_pad, each))
+        return full, short
+
+    def _train(self, batches: Batches, rows: range) -> None:
+        self.state, self._sums, _ = self._program.train(
+            self.state, self._sums, self._constants, batches, rows
+        )
 
     def scores(self) -> dict[str, float]:
-        """The last epoch's training means, and the validation scores as the weights now stand."""
-        scores = _means(self._totals)
+        """The epoch's training means, and the validation scores as the weights now stand."""
         if len(indices := self.recipe.dataset.indices["validation"]):
-            batches = scoring_batches(indices, self.recipe.analysis)
-            validation = self._program.score(self._state, self._constants, batches)
-            scores |= {VALIDATION + name: value for name, value in validation.items()}
-        return scores
+            self.validation = self.measures(self.state.values, indices)
+        held_out = {VALIDATION + name: float(x.mean()) for name, x in self.validation.items()}
+        return _means(_floats(self._sums)) | held_out
+
+    def measures(self, values: list[Tensor], indices: Array) -> dict[str, Array]:
+        """Each example's scores, with dropout off and batch normalisation on its averages."""
+        rows = padded(indices, self._scoring_size)
+        parts = [self._program.score(values, self._constants.arrays, row)[0] for row in rows]
+        measures = joined(parts, len(indices))
+        ordered = {name: measures[name] for name in self.recipe.task.metrics}
+        return self.recipe.task.scored(ordered, self.recipe.dataset.examples.y[indices])
+
+    @cached_property
+    def _scoring_size(self) -> int:
+        count = len(self.recipe.dataset.indices["validation"]) or len(self.sample)
+        return scoring_size(count, self.recipe.analysis)
+
+    @cached_property
+    def _mixed(self) -> Array:
+        return self.recipe.dataset.mixed("train")
+
+    @property
+    def sample(self) -> Array:
+        """Some of the training examples, always the same."""
+        return self._mixed[:_SAMPLE]
+
+    def activations(self, state: State) -> dict[str, Tensor]:
+        row = padded(self.sample, self._scoring_size)[0]
+        seen: dict[str, Tensor] = self._program.score(state.values, self._constants.arrays, row)[1]
+        return seen
+
+    def rehearse(self, state: State, factor: float) -> tuple[list[Tensor], Array]:
+        """Take one step on the side. Gives the weights after it, and each one's gradient norm."""
+        constants = self._constants._replace(watches=on_device(True))
+        batches, _ = self._batches(self._mixed, factor)
+        if state.scaling:  # at full scale, the step might overflow
+            state = state._replace(scaling=state.scaling | {"scale": state.scaling["scale"] / 256})
+        after, _, squares = self._program.train(state, self._sums, constants, batches, range(1))
+        return after.weights, np.sqrt(np.asarray(squares))
 
     def predict(self, x: Tensor) -> Array:
         """The last layer's values, before a head's activation."""
-        return np.asarray(self._program.predict([*self._state.weights, *self._state.statistics], x))
+        return np.asarray(self._program.predict(self.state.values, x))
 
-    def weights(self) -> dict[str, Array]:
-        return self.network.named([*self._state.weights, *self._state.statistics])
+    def weights(self) -> dict[str, Tensor]:
+        return dict(zip(self.network.keys, self.state.values, strict=True))
+
+    def snapshot(self) -> Callable[[], dict[str, Tensor]]:
+        """All that training has changed, by name. It stays as it is while training goes on."""
+        trees = (self._names, (self.state, self._sums))
+        return lambda: dict(zip(*map(keras.tree.flatten, trees), strict=True))
+
+    def restore(self, snapshot: Mapping[str, Array]) -> None:
+        self.state, self._sums = on_device(keras.tree.map_structure(snapshot.get, self._names))
+
+
+def _first_state(network: Network, training: Training) -> State:
+    weights = [variable.numpy() for variable in network.keras.trainable_weights]
+    own = {layer.name: getattr(layer, "optimizer", None) for layer in network.layers}
+    starts = [(own[owner] or training.optimizer).slots() for owner in network.owners]
+    return State(
+        weights,
+        statistics=[variable.numpy() for variable in network.keras.non_trainable_weights],
+        slots=[
+            {name: np.full_like(weight, start) for name, start in slots.items()}
+            for weight, slots in zip(weights, starts, strict=True)
+        ],
+        step=np.int32(0),
+        scaling=first_scaling(training.precision),
+    )
+
+
+def _floats(sums: Sums) -> dict[str, float]:
+    return {name: float(sums[name]) for name in sorted(sums)}
 
 
 def _means(totals: dict[str, float]) -> dict[str, float]:
@@ -144,14 +221,4 @@ def _seeds(network: Network, seed: int) -> list[np.int32]:
         for name, layer in network.built.items()
         for index, variable in enumerate(layer.variables)
     }
-    return [np.int32(zlib.crc32(keys[id(state)].encode()) >> 1) for state in seed_states(network)]
-
-
-def _on_device(tree: Any) -> Any:
-    def convert(value: Any) -> Any:
-        if value is None:
-            return None
-        array = np.asarray(value, np.float32 if isinstance(value, float) else None)
-        return ops.convert_to_tensor(array)
-
-    return keras.tree.map_structure(convert, tree)
+    return [np.int32(zlib.crc32(keys[id(state)].encode()) >> 1) for state in network.seed_states]

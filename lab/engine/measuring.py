@@ -1,7 +1,5 @@
 """Timing a network on this machine: the real training loop, on synthetic inputs."""
 
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -14,12 +12,11 @@ import numpy as np
 import psutil
 from keras import ops
 
-from lab.backends import backend
 from lab.data import PARTS, Dataset, Examples
 from lab.engine.loop import Trainer
 from lab.experiment import Data, Experiment
 from lab.layers.core import Embedding
-from lab.plan import choose_plan, chosen_backend, core_count
+from lab.plan import Plan
 from lab.recipe import Recipe, calculate
 from lab.results import Timing
 from lab.settings import Tensor
@@ -37,19 +34,20 @@ class _AnyOutput(Classify):
     metrics: ClassVar[dict[str, Direction]] = {"loss": "min"}
 
     def measure(
-        self, network: Callable[[Tensor], Tensor], batch: Mapping[str, Tensor]
+        self,
+        network: Callable[[Tensor], Tensor],
+        batch: Mapping[str, Tensor],
+        shaping: Mapping[str, Tensor],
     ) -> dict[str, Tensor]:
-        output = network(batch["x"])
+        output = ops.cast(network(batch["x"]), "float32")
         return {"loss": ops.mean(ops.square(output - 1), axis=tuple(range(1, len(output.shape))))}
 
 
-def measure(experiment: Experiment) -> Timing:
-    backend.configure(threads := core_count())
+def measure(experiment: Experiment, plan_for: Callable[[Recipe], Plan]) -> Timing:
     # Steps too small to move a weight cannot diverge, and NaN would skew the time.
     optimizer = experiment.training.optimizer.but(learning_rate=1e-9)
     recipe = _recipe(experiment.but(training=experiment.training.but(optimizer=optimizer)))
-    plan = choose_plan(recipe, chosen_backend(), backend.gpu_count() > 0, threads)
-    plan = plan.model_copy(update={"threads": threads})
+    plan = plan_for(recipe)
     float(ops.sum(ops.ones((64, 64)) @ ops.ones((64, 64))))  # the backend's own start-up
 
     def epoch() -> None:
@@ -85,7 +83,8 @@ def _recipe(experiment: Experiment) -> Recipe:
     examples = Examples(x, zeros, zeros, ["0"], ["0"], are_images=False)
     dataset = Dataset(Data(source="synthetic", standardize=False), examples, indices)
     task = _AnyOutput()
-    return Recipe(experiment, dataset, task, analysis, task.objective(None))
+    objective = task.objective(None)
+    return Recipe(experiment, dataset, task, analysis, objective, objective, shaping={})
 
 
 def _seconds(work: Callable[[], Any]) -> float:
@@ -115,13 +114,3 @@ def _watching_memory() -> Iterator[Callable[[], int]]:
         yield lambda: int(peak - start)
     finally:
         done.set()
-
-
-def _end_with_parent() -> None:
-    psutil.Process(os.getppid()).wait()
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    print(measure(Experiment.model_validate_json(sys.stdin.buffer.read())).model_dump_json())

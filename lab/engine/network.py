@@ -1,7 +1,9 @@
 """A model's Keras layers."""
 
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -25,10 +27,17 @@ class Network:
     """Stock Keras layers, freshly initialised, behind the data's standardisation."""
 
     def __init__(
-        self, layers: Sequence[Layer], shape: Shape, card: DataCard | None = None, seed: int = 0
+        self,
+        layers: Sequence[Layer],
+        shape: Shape,
+        card: DataCard | None = None,
+        seed: int = 0,
+        precision: str = "float32",
     ) -> None:
+        self._shape = shape
         self.layers = standardized(layers, card.mean, card.variance) if card else list(layers)
         self.built: dict[str, Any] = {}
+        self.watched: dict[str, Layer] = {}  # those that learn, or that can stop a gradient
         self._to_adapt: dict[str, Tensor] = {}
 
         def add(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
@@ -36,15 +45,25 @@ class Network:
                 # Keras draws each initialiser's seed from here. Keyed by name, a layer starts with
                 # the same weights whatever lies before it.
                 random.seed(f"{seed}/{name}")
-                self.built[name] = layer.build(keras)
+                with _policy(layer.precision_under(precision)):
+                    self.built[name] = layer.build(keras)
                 if isinstance(layer, Normalization) and layer.adapts:
                     self._to_adapt[name] = signals[0].x
-            return layer.connect(keras, self.built[layer.name], *signals)
+            output = layer.connect(keras, self.built[layer.name], *signals)
+            if layer.plateaus or self.built[layer.name].trainable_weights:
+                self.watched[name] = layer
+            return output
 
         self._input = keras.Input(tuple(map(known, shape)), name=INPUT)
         outputs = flow(keras, self.layers, self._input, add)
         self._ends = [outputs[name] for name in ends(self.layers)]
         self.keras = keras.Model(self._input, self._ends if self._ends[1:] else self._ends[0])
+
+    def in_precision(self, precision: str) -> "Network":
+        """A twin that computes in a mixed precision. Its variables are in the same order."""
+        if precision == "float32":
+            return self
+        return Network(self.layers, self._shape, precision=precision)
 
     def predictor(self) -> Any:
         """The model to keep: it has the last head alone."""
@@ -60,7 +79,7 @@ class Network:
             self.built[name].adapt(before(x[chunk].astype("float32")) for chunk in chunks)
 
     def forward(self, layers: Sequence[Layer], x: Tensor, training: bool) -> dict[str, Tensor]:
-        """Each end's values, a head's before its activation. Live settings may be tensors."""
+        """Each layer's values, a head's before its activation. Live settings may be tensors."""
         logits = {}
 
         def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
@@ -70,8 +89,7 @@ class Network:
                 return built.activation(logits[name])
             return layer.forward(keras, built, *signals, training=training)
 
-        outputs = flow(keras, layers, ops.cast(x, "float32"), apply) | logits
-        return {name: outputs[name] for name in ends(layers)}
+        return flow(keras, layers, ops.cast(x, "float32"), apply) | logits
 
     def predict(self, x: Tensor) -> Tensor:
         """The last head's values before its activation."""
@@ -82,22 +100,41 @@ class Network:
         """The trainable weights, then the others."""
         return [*self.keras.trainable_weights, *self.keras.non_trainable_weights]
 
-    def named(self, values: Iterable[Tensor]) -> dict[str, Array]:
-        """Values in the order of `variables`, keyed by layer name and position in the layer."""
-        keys = self._keys()
-        pairs = zip(self.variables, values, strict=True)
-        return {keys[id(variable)]: np.asarray(value) for variable, value in pairs}
+    @cached_property
+    def seed_states(self) -> list[Any]:
+        weights = {id(variable) for variable in self.variables}
+        return [variable for variable in self.keras.variables if id(variable) not in weights]
 
-    def load(self, weights: dict[str, Array]) -> None:
-        keys = self._keys()
-        for variable in self.variables:
-            variable.assign(weights[keys[id(variable)]])
-        for name in self._to_adapt:
-            self.built[name].finalize_state()
-
-    def _keys(self) -> dict[int, str]:
-        return {
+    @cached_property
+    def keys(self) -> list[str]:
+        """For each of `variables`: its layer's name, and its position in that layer."""
+        keys = {
             id(variable): f"{name}.{index}"
             for name, layer in self.built.items()
             for index, variable in enumerate(layer.weights)
         }
+        return [keys[id(variable)] for variable in self.variables]
+
+    @cached_property
+    def owners(self) -> list[str]:
+        """The name of each trainable weight's layer."""
+        return [key.rpartition(".")[0] for key in self.keys[: len(self.keras.trainable_weights)]]
+
+    def weights(self) -> dict[str, Array]:
+        return {key: x.numpy() for key, x in zip(self.keys, self.variables, strict=True)}
+
+    def load(self, weights: dict[str, Array]) -> None:
+        for key, variable in zip(self.keys, self.variables, strict=True):
+            variable.assign(weights[key])
+        for name in self._to_adapt:
+            self.built[name].finalize_state()
+
+
+@contextmanager
+def _policy(precision: str) -> Iterator[None]:
+    before = keras.config.dtype_policy()
+    keras.config.set_dtype_policy(precision)
+    try:
+        yield
+    finally:
+        keras.config.set_dtype_policy(before)

@@ -4,68 +4,44 @@ They are pure functions of the state, the data and the live numbers, so one comp
 every run that differs only in numbers or in its seed.
 """
 
-from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from math import prod
+from typing import Any
 
 import keras
 import numpy as np
 from keras import ops
 
 from lab.backends import backend
+from lab.engine import scaling
 from lab.engine.network import Network
+from lab.engine.state import Batches, Constants, State, Sums
+from lab.experiment import Training
 from lab.layers import Layer
 from lab.layers.core import Output
-from lab.optimizers import Optimizer, Slots
 from lab.plan import Plan
 from lab.settings import Tensor
 from lab.tasks import Task
+from lab.tasks.base import COST
 
 PENALTY, AUXILIARY, EXAMPLES = "penalty", "auxiliary_loss", "examples"
 # A random layer's state is (its seed, a counter). Each step owns this many draws.
 _DRAWS_PER_STEP = 64
+_WATCHED_VALUES, _FEWEST_WATCHED_EXAMPLES = 100_000, 16  # of each layer's activations
 
-
-class State(NamedTuple):
-    """All that training changes. Randomness has no state: it is keyed by seed, step and layer."""
-
-    weights: list[Tensor]
-    statistics: list[Tensor]  # weights that are not trained, such as moving averages
-    slots: list[Slots]
-    step: Tensor
-
-
-class Constants(NamedTuple):
-    """What a run gives the step besides its state."""
-
-    arrays: dict[str, Tensor]  # the data, resident on the device
-    layer_numbers: list[dict[str, Any]]
-    optimizer_numbers: dict[str, Any]
-    seeds: list[Tensor]
-
-
-class Batches(NamedTuple):
-    """A row per step: which examples, and what each weighs. Padding weighs 0."""
-
-    indices: Tensor
-    weights: Tensor
-
-
-Sums = dict[str, Tensor]  # each metric summed over the examples so far
-
-
-def seed_states(network: Network) -> list[Any]:
-    weights = {id(variable) for variable in network.variables}
-    return [variable for variable in network.keras.variables if id(variable) not in weights]
+Carried = tuple[State, Sums, Tensor]  # the last: each gradient's squared norm, if it is watched
 
 
 class Program:
-    def __init__(self, network: Network, task: Task, optimizer: Optimizer, plan: Plan) -> None:
-        self.network, self.task, self.optimizer, self.plan = network, task, optimizer, plan
-        self._seed_states = seed_states(network)
+    """It trains in the precision asked for, and scores in float32, as the kept model answers."""
+
+    def __init__(self, network: Network, task: Task, training: Training, plan: Plan) -> None:
+        self.network, self.task, self.optimizer, self.plan = network, task, training.optimizer, plan
+        self._trained = network.in_precision(training.precision)
+        self._no_norms = ops.convert_to_tensor(np.zeros(len(network.owners), np.float32))
         self._train = backend.compiled(self._loop if plan.compiled_loop else self._step, plan.xla)
         self.predict = backend.compiled(self._predict, plan.xla)
-        self._score = backend.compiled(self._score_step, plan.xla)
+        self.score = backend.compiled(self._score, plan.xla)
 
     def no_sums(self) -> Sums:
         zero = ops.convert_to_tensor(np.float32(0))
@@ -75,41 +51,30 @@ class Program:
 
     def train(
         self, state: State, sums: Sums, constants: Constants, batches: Batches, rows: range
-    ) -> tuple[State, Sums]:
+    ) -> Carried:
         """Take a step for each of these rows of `batches`."""
+        carried = (state, sums, self._no_norms)
         if self.plan.compiled_loop:
             bounds = np.array([rows.start, rows.stop], np.int32)
-            state, sums = self._train(state, sums, constants, batches, bounds)
+            carried = self._train(carried, constants, batches, bounds)
         else:
             for row in rows:
-                state, sums = self._train(state, sums, constants, batches, np.int32(row))
-        return state, sums
-
-    def score(self, state: State, constants: Constants, batches: Batches) -> dict[str, float]:
-        """Each metric's mean, with dropout off and batch normalisation on its moving averages."""
-        values = [*state.weights, *state.statistics]
-        parts = [
-            self._score(values, constants.arrays, indices, weights)
-            for indices, weights in zip(*batches, strict=True)
-        ]
-        count = float(batches.weights.sum())
-        return {
-            name: sum(float(part[name]) for part in parts) / count for name in self.task.metrics
-        }
+                carried = self._train(carried, constants, batches, np.int32(row))
+        return carried
 
     def _loop(
-        self, state: State, sums: Sums, constants: Constants, batches: Batches, bounds: Tensor
-    ) -> tuple[State, Sums]:
-        def body(row: Tensor, carried: tuple[State, Sums]) -> tuple[State, Sums]:
-            return self._step(*carried, constants, batches, row)
+        self, carried: Carried, constants: Constants, batches: Batches, bounds: Tensor
+    ) -> Carried:
+        def body(row: Tensor, carried: Carried) -> Carried:
+            return self._step(carried, constants, batches, row)
 
-        state, sums = ops.fori_loop(bounds[0], bounds[1], body, (state, sums))
-        return state, sums
+        carried = ops.fori_loop(bounds[0], bounds[1], body, carried)
+        return carried
 
     def _step(
-        self, state: State, sums: Sums, constants: Constants, batches: Batches, row: Tensor
-    ) -> tuple[State, Sums]:
-        network = self.network
+        self, carried: Carried, constants: Constants, batches: Batches, row: Tensor
+    ) -> Carried:
+        network, (state, sums, norms) = self._trained, carried
         pairs = zip(network.layers, constants.layer_numbers, strict=True)
         layers = [layer.with_numbers(numbers) for layer, numbers in pairs]
         example_weights = batches.weights[row]
@@ -118,68 +83,109 @@ class Program:
         counter = state.step * _DRAWS_PER_STEP
         seeds = [
             ops.cast(ops.stack([seed, counter]), variable.dtype)
-            for seed, variable in zip(constants.seeds, self._seed_states, strict=True)
+            for seed, variable in zip(constants.seeds, network.seed_states, strict=True)
         ]
 
         def cost(weights: list[Tensor]) -> tuple[Tensor, tuple[Sums, list[Tensor]]]:
-            variables = [*network.variables, *self._seed_states]
+            variables = [*network.variables, *network.seed_states]
             with _scope(variables, [*weights, *state.statistics, *seeds]):
-                loss, measured = self._losses(layers, batch, example_weights)
+                loss, measured = self._costs(layers, batch, constants.shaping, example_weights)
                 owners = (layer for layer in layers if layer.name in network.built)
                 terms = [t for layer in owners for t in layer.penalties(network.built[layer.name])]
                 statistics = [variable.value for variable in network.keras.non_trainable_weights]
             penalty = sum(terms)
             measured |= {PENALTY: penalty * count, EXAMPLES: count}
-            return loss / count + penalty, (measured, statistics)
+            total = loss / count + penalty
+            return total * state.scaling["scale"] if state.scaling else total, (
+                measured,
+                statistics,
+            )
 
         gradients, (measured, statistics) = backend.gradients(cost, state.weights)
-        optimizer = self.optimizer.with_numbers(constants.optimizer_numbers)
-        step = state.step + 1
-        updates = [
-            optimizer.update(gradient, slots, ops.cast(step, "float32"))
-            for gradient, slots in zip(optimizer.clip(gradients), state.slots, strict=True)
-        ]
-        weights = [w - change for w, (change, _) in zip(state.weights, updates, strict=True)]
+        if state.scaling:
+            gradients = [gradient / state.scaling["scale"] for gradient in gradients]
+        new = self._descend(state, gradients, layers, constants, batches.factors[row])
+        new = new._replace(statistics=statistics)
         return (
-            State(weights, statistics, [slots for _, slots in updates], step),
+            scaling.settled(state, new, gradients) if state.scaling else new,
             {name: total + measured[name] for name, total in sums.items()},
+            ops.cond(constants.watches, lambda: backend.squared_norms(gradients), lambda: norms),
         )
 
-    def _score_step(
-        self, values: list[Tensor], arrays: dict[str, Tensor], indices: Tensor, weights: Tensor
-    ) -> Sums:
-        return self._measure(partial(self._predict, values), _gather(arrays, indices), weights)
+    def _descend(
+        self,
+        state: State,
+        gradients: list[Tensor],
+        layers: list[Layer],
+        constants: Constants,
+        factor: Tensor,
+    ) -> State:
+        shared = self.optimizer.with_numbers(constants.optimizer_numbers)
+        own = {x.name: optimizer for x in layers if (optimizer := getattr(x, "optimizer", None))}
+        default, *scheduled = (
+            each.but(learning_rate=each.learning_rate * factor) for each in (shared, *own.values())
+        )
+        by_layer, step = dict(zip(own, scheduled, strict=True)), state.step + 1
+        each = (self.network.owners, state.weights, shared.clip(gradients), state.slots)
+        number = ops.cast(step, "float32")
+        updates = [
+            by_layer.get(owner, default).apply(weight, gradient, slots, number)
+            for owner, weight, gradient, slots in zip(*each, strict=True)
+        ]
+        weights, slots = [weight for weight, _ in updates], [slots for _, slots in updates]
+        return state._replace(weights=weights, slots=slots, step=step)
+
+    def _score(
+        self, values: list[Tensor], arrays: dict[str, Tensor], indices: Tensor
+    ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        """Each example's measures, with dropout off, and a sample of the layers' activations."""
+        network, seen = self.network, dict[str, Tensor]()
+
+        def predict(x: Tensor) -> Tensor:
+            seen.update(network.forward(network.layers, x, training=False))
+            return seen[network.layers[-1].name]
+
+        def sample(x: Tensor) -> Tensor:
+            count = max(_FEWEST_WATCHED_EXAMPLES, _WATCHED_VALUES // prod(x.shape[1:]))
+            return x[:count] if count < x.shape[0] else x
+
+        with _scope(network.variables, values):
+            measures = self.task.measure(predict, _gather(arrays, indices), {})
+        return measures, {name: sample(seen[name]) for name in network.watched}
 
     def _predict(self, values: list[Tensor], x: Tensor) -> Tensor:
         with _scope(self.network.variables, values):
             return self.network.predict(x)
 
-    def _losses(
-        self, layers: list[Layer], batch: Mapping[str, Tensor], weights: Tensor
+    def _costs(
+        self,
+        layers: list[Layer],
+        batch: Mapping[str, Tensor],
+        shaping: Mapping[str, Tensor],
+        weights: Tensor,
     ) -> tuple[Tensor, Sums]:
-        """The weighted loss of all the heads, and the last head's metrics."""
+        """The weighted cost of all the heads, and the last head's metrics."""
         passes: list[dict[str, Tensor]] = []
 
+        def summed(predict: Any) -> Sums:
+            measures = self.task.measure(predict, batch, shaping)
+            sums = {name: ops.sum(values * weights) for name, values in measures.items()}
+            return {COST: sums["loss"]} | sums
+
         def predict(x: Tensor) -> Tensor:
-            passes.append(self.network.forward(layers, x, training=True))
+            passes.append(self._trained.forward(layers, x, training=True))
             return passes[-1][layers[-1].name]
 
-        def loss_of(head: Output) -> Tensor:
+        def cost_of(head: Output) -> Tensor:
             results = (outputs[head.name] for outputs in passes)  # the task asks in the same order
-            return self._measure(lambda _: next(results), batch, weights)["loss"]
+            return summed(lambda _: next(results))[COST]
 
-        measured = self._measure(predict, batch, weights)
-        loss = getattr(layers[-1], "weight", 1) * measured["loss"]
-        others = [head.weight * loss_of(head) for head in layers[:-1] if isinstance(head, Output)]
+        measured = summed(predict)
+        cost = getattr(layers[-1], "weight", 1) * measured[COST]
+        others = [head.weight * cost_of(head) for head in layers[:-1] if isinstance(head, Output)]
         if not others:
-            return loss, measured
-        return loss + sum(others), measured | {AUXILIARY: sum(others)}
-
-    def _measure(
-        self, predict: Callable[[Tensor], Tensor], batch: Mapping[str, Tensor], weights: Tensor
-    ) -> Sums:
-        measures = self.task.measure(predict, batch)
-        return {name: ops.sum(values * weights) for name, values in measures.items()}
+            return cost, measured
+        return cost + sum(others), measured | {AUXILIARY: sum(others)}
 
 
 def _scope(variables: list[Any], values: list[Tensor]) -> Any:

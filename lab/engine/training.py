@@ -1,102 +1,99 @@
-"""Training one run to its end, and recording it."""
+"""Training one run to its end, and recording how it ended."""
 
-import math
+import errno
 import platform
-import time
 import traceback
-from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 
+import psutil
+
 from lab.backends import backend
-from lab.engine.loop import Trainer
+from lab.diagnosis.divergence import likely_cause
+from lab.engine.fitting import Diverged, Fitting, Judge
 from lab.errors import Refusal
 from lab.plan import Plan
 from lab.recipe import Recipe, dataset_of, prepare
 from lab.store import Run, RunRecorder, State
 
-# Given the epoch and the best merit so far, says whether to prune the run.
-Judge = Callable[[int, float], bool]
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 
 
 def train_run(
-    run: Run, plan: Plan, should_prune: Judge | None = None, digest: str | None = None
+    run: Run,
+    plan: Plan,
+    should_prune: Judge | None = None,
+    digest: str | None = None,
+    room: int | None = None,
 ) -> None:
-    """Whatever happens, the run ends in a final state that says so."""
+    """Whatever happens, the run ends in a final state that says so.
+
+    `digest` is that of the data that a trial must train on, and `room` the device's memory.
+    """
     with RunRecorder(run) as recorder:
         if run.stop_requested:
             recorder.finish(State.STOPPED)
             return
+        recipe = None
         try:
+            recorder.start()
             experiment = run.experiment
-            recipe = prepare(experiment, dataset_of(experiment, run.workspace.cache))
-            if digest not in (None, recipe.dataset.examples.digest):
+            dataset = (
+                run.dataset() if run.has_checkpoint else dataset_of(experiment, run.workspace.cache)
+            )
+            recipe = prepare(experiment, dataset)
+            if digest not in (None, dataset.examples.digest):
                 raise Refusal("the data changed during the sweep.")
-            state = _train(recipe, plan, recorder, should_prune)
+            _train(recipe, plan, recorder, should_prune)
         except Refusal as refusal:
             recorder.finish(State.FAILED, str(refusal))
         except Exception as error:
             recorder.log(traceback.format_exc())
-            recorder.finish(State.FAILED, _explain(error))
-        else:
-            recorder.finish(state)
+            if isinstance(error, OSError) and error.errno in _NO_SPACE:
+                cause = "the disk is full. Its best model is safe: free some space, and resume it."
+                recorder.finish(State.INTERRUPTED, cause)
+            elif recipe and _is_out_of_memory(error):
+                size = recipe.smaller_batch(room or psutil.virtual_memory().total)
+                fix = f"a batch_size of {size}" if size else "a smaller network, or less data"
+                cause = f"it ran out of {plan.device.upper()} memory. Try {fix}."
+                recorder.finish(State.FAILED, cause, fault="memory", smaller_batch=size)
+            else:
+                first_line = str(error).strip().partition("\n")[0]
+                where = "log.txt in the run's folder has the details"
+                recorder.finish(State.FAILED, f"{type(error).__name__}: {first_line} ({where})")
 
 
-def _train(recipe: Recipe, plan: Plan, recorder: RunRecorder, should_prune: Judge | None) -> State:
-    training, run = recipe.experiment.training, recorder.entry
-    recorder.begin(recipe.dataset.card, plan, recipe.steps_per_epoch, _versions(plan))
-    recorder.log(f"Training {recipe.analysis.params:,} parameters with {plan}.")
-    trainer = Trainer(recipe, plan)
-    state = State.DONE
-    best_epoch, best_merit = 0, -math.inf
-    for epoch in range(1, training.epochs + 1):
-        started = time.perf_counter()
-        for point in trainer.train_epoch(epoch):
-            recorder.add_point(point.step, point.scores)
-            _require_finite(point.scores, epoch, recipe)
-            if run.stop_requested:
-                state = State.STOPPED
-                break
-        if state is State.STOPPED:
-            break
-        scores = trainer.scores()
-        _require_finite(scores, epoch, recipe)
-        if improved := recipe.objective.merit(scores) > best_merit:
-            best_epoch, best_merit = epoch, recipe.objective.merit(scores)
-        recorder.add_epoch(epoch, started, scores, trainer.weights() if improved else None)
-        if epoch == training.epochs:
-            break
-        if training.early_stopping and epoch - best_epoch >= training.patience:
-            recorder.log(
-                f"Stopped early: no better {recipe.objective.name} since epoch {best_epoch}."
-            )
-            break
-        if should_prune and should_prune(epoch, best_merit):
-            return State.PRUNED
-    if best_epoch and run.sweep is None:
-        trainer.network.load(run.weights())
-        recorder.save_model(trainer.network.predictor().save)
-    return state
-
-
-def _require_finite(scores: dict[str, float], epoch: int, recipe: Recipe) -> None:
-    if all(map(math.isfinite, scores.values())):
-        return
-    rate = recipe.experiment.training.optimizer.learning_rate
-    fixes = f"a learning rate below {rate:.3g}, or gradient clipping"
-    if recipe.dataset.card.mean is None:
-        fixes = f"standardising the inputs, {fixes}"
-    raise Refusal(
-        f"the loss became NaN or infinite in epoch {epoch}: training diverged. Try {fixes}."
+def _train(recipe: Recipe, plan: Plan, recorder: RunRecorder, should_prune: Judge | None) -> None:
+    run, dataset = recorder.entry, recipe.dataset
+    held_out = dataset.indices["validation" if dataset.is_validated else "train"]
+    checkpoint = recorder.begin(
+        dataset.card,
+        plan=plan,
+        steps_per_epoch=recipe.steps_per_epoch,
+        versions=_versions(plan),
+        baseline=recipe.task.baseline(dataset.card, {"y": dataset.examples.y[held_out]}),
     )
+    verb = "Resuming" if checkpoint else "Training"
+    recorder.log(f"{verb} {recipe.analysis.params:,} parameters with {plan}.")
+    fitting = Fitting(recipe, plan, recorder, checkpoint)
+    del checkpoint  # its arrays are on the device now
+    try:
+        with recorder.saver:
+            state = fitting.fit(should_prune)
+    except Diverged as diverged:
+        with suppress(OSError):
+            fitting.keep_model()
+        cause = likely_cause(recipe.experiment, dataset.card, run.probes())
+        error = f"the loss became NaN or infinite in epoch {diverged}: training diverged. {cause}"
+        recorder.finish(State.FAILED, error, fault="diverged")
+    else:
+        fitting.keep_model()
+        recorder.finish(state)
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError) or "RESOURCEEXHAUSTED" in repr(error).upper().replace(
-        "_", ""
-    ):
-        return "it ran out of memory. Try a smaller batch_size, or a smaller network."
-    first_line = str(error).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first_line} (log.txt in the run's folder has the details)"
+def _is_out_of_memory(error: Exception) -> bool:
+    words = repr(error).upper().replace("_", "").replace(" ", "")
+    return isinstance(error, MemoryError) or "RESOURCEEXHAUSTED" in words or "OUTOFMEMORY" in words
 
 
 def _versions(plan: Plan) -> dict[str, str]:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from lab.errors import Refusal
-from lab.layers import Layer
+from lab.layers import Layer, initializers
 from lab.layers.blocks import Block
-from lab.layers.fields import INITIALIZERS, initializer_name
 
 Config = dict[str, Any]
 
@@ -28,7 +27,7 @@ _USUAL = {
     "moving_variance_initializer": "ones",
     "kernel_initializer": "glorot_uniform",
 }
-_INITIALIZER_DEFAULTS = {"minval": -0.05, "maxval": 0.05, "mean": 0, "stddev": 0.05, "gain": 1}
+_INITIALIZER_DEFAULTS = {"minval": -0.05, "maxval": 0.05, "gain": 1}
 _ONLY_IN_TRAINING = ("_initializer", "_regularizer", "_constraint", "noise_shape")
 _ORDERED = ("dims", "target_shape", "shared_axes", "mean", "variance", "scale", "offset")
 
@@ -50,7 +49,8 @@ def translate(entry: Config) -> tuple[Config, list[str]]:
     for key, given in config.items():
         value = _value(key, given)
         if key in ours.model_fields and key != "name" and value is not NotImplemented:
-            settings[key] = value
+            is_implied = value == "glorot_uniform" and ours.model_fields[key].default is None
+            settings[key] = None if is_implied else value
         elif key in _IGNORED or given is None or given is False or value == _USUAL.get(key):
             continue
         elif key.endswith(_ONLY_IN_TRAINING):
@@ -122,8 +122,10 @@ def _value(key: str, given: Any) -> Any:
     if key.endswith("_regularizer") and name in ("L1", "L2", "L1L2"):
         return {norm: options[norm] for norm in ("l1", "l2") if norm in options}
     if key.endswith("_initializer"):
-        name = initializer_name(name)
-        if name in INITIALIZERS and all(
+        name = initializers.name_of(str(name))
+        if name == "random_normal" and not options.get("mean"):
+            return name if (deviation := options.get("stddev", 0.05)) == 0.05 else deviation
+        if name in initializers.NAMES and all(
             value == _INITIALIZER_DEFAULTS.get(option, value) for option, value in options.items()
         ):
             return name

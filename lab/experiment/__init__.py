@@ -1,8 +1,9 @@
 """The Experiment: the one value that goes through the whole program."""
 
 from lab.experiment.files import dump_experiment, parse_experiment
-from lab.experiment.parts import Choice, Data, Experiment, Model, Range, Search, Split, Training
+from lab.experiment.parts import Choice, Data, Experiment, Model, Range, Search, Split
 from lab.experiment.paths import setting_at, with_values
+from lab.experiment.training import Training
 from lab.experiment.validation import validate
 
 __all__ = [

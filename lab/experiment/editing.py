@@ -30,7 +30,7 @@ def with_layers(experiment: Experiment, layers: Sequence[Layer]) -> Experiment:
     before = [INPUT, *(layer.name for layer in layers)]
     pairs = zip(layers, before, strict=False)
     tidy = [layer.but(inputs=()) if layer.inputs == (name,) else layer for layer, name in pairs]
-    model = {"input": experiment.model.input, "layers": tidy}
+    model = {**dict(experiment.model), "layers": tidy}
     return without_lost_paths(validate({**dict(experiment), "model": model}))
 
 

@@ -70,8 +70,11 @@ def parse_experiment(content: bytes | str, file_name: str = "experiment.yaml") -
 
 
 def dump_experiment(experiment: Experiment) -> str:
-    """The experiment as a short file: settings at their defaults are left out."""
-    document = experiment.model_dump(mode="json", exclude_defaults=True)
+    """The experiment as a short file: settings at their defaults are left out.
+
+    So is its parent, whose id would name another run in another workspace.
+    """
+    document = experiment.model_dump(mode="json", exclude_defaults=True, exclude={"parent"})
     yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 200

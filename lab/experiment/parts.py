@@ -17,15 +17,16 @@ from pydantic import (
 
 from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
+from lab.experiment.training import MAX_SEED, Training
 from lab.layers import Layer, Shape
 from lab.layers.base import INPUT
-from lab.layers.fields import MAX_SIZE
+from lab.layers.fields import MAX_SIZE, Penalty, Regularizer
+from lab.layers.initializers import Initializer
 from lab.layers.reshaping import MAX_RANK
-from lab.optimizers import Adam, Optimizer
 from lab.settings import Settings, about
 
 MAX_LAYERS = 1000
-MAX_SEED = 2**31 - 1
+MAX_FOLDS = 20
 
 
 class Split(Settings):
@@ -34,9 +35,16 @@ class Split(Settings):
     ] = 0.15
     test: Annotated[float, about("The share kept for the final score.", ge=0, lt=1)] = 0.15
     seed: Annotated[int, about("Decides which examples go where.", ge=0, le=MAX_SEED)] = 0
+    folds: Annotated[
+        int | None,
+        about("Deal all but the test part into this many folds.", ge=2, le=MAX_FOLDS, show="never"),
+    ] = None
+    fold: Annotated[int, about("The fold that validates, from 1.", ge=1, show="never")] = 1
 
     @model_validator(mode="after")
     def _leaves_training_data(self) -> Self:
+        if self.fold > (self.folds or 1):
+            raise Refusal(f"fold ({self.fold}) must be at most folds ({self.folds or 'not set'}).")
         if self.validation + self.test >= 1:
             raise Refusal(
                 f"validation ({self.validation}) and test ({self.test}) leave nothing to train "
@@ -96,6 +104,25 @@ class Model(Settings):
         tuple[Annotated[SerializeAsAny[Layer], BeforeValidator(Layer.parse)], ...],
         about("The layers, from the input on.", max_length=MAX_LAYERS, fail_fast=True),
     ]
+    kernel_initializer: Annotated[
+        Initializer | None,
+        about(
+            "For each layer that names none. Left out: glorot_uniform, and he_normal in blocks.",
+            search={"values": ["glorot_uniform", "he_normal", "lecun_normal"]},
+        ),
+    ] = None
+    kernel_regularizer: Annotated[
+        Regularizer, about("For each layer's weights, unless it gives its own strength, or 0.")
+    ] = Penalty()
+    dropout: Annotated[
+        float | None,
+        about(
+            "The rate of each dropout layer that gives none.",
+            ge=0,
+            lt=1,
+            search={"low": 0, "high": 0.6},
+        ),
+    ] = None
 
     @field_validator("input", mode="before")
     @classmethod
@@ -119,28 +146,16 @@ class Model(Settings):
         return tuple(named)
 
     @property
+    def settled_layers(self) -> tuple[Layer, ...]:
+        """The layers, with the network's settings wherever they leave their own out."""
+        shared = (self.kernel_initializer, self.dropout, *dict(self.kernel_regularizer).values())
+        if all(value is None for value in shared):
+            return self.layers
+        return tuple(layer.over(self) for layer in self.layers)
+
+    @property
     def input_shape(self) -> Shape | None:
         return tuple(size or UNKNOWN for size in self.input or ()) or None
-
-
-class Training(Settings):
-    optimizer: Annotated[
-        SerializeAsAny[Optimizer],
-        BeforeValidator(Optimizer.parse),
-        about("How gradients become steps.", show="never"),
-    ] = Adam()
-    epochs: Annotated[int, about("The most passes over the training data.", ge=1, le=10**6)] = 10
-    batch_size: Annotated[
-        int, about("Examples per step.", ge=1, search={"values": [32, 64, 128]})
-    ] = 32
-    early_stopping: Annotated[bool, about("End once the objective stops improving.")] = True
-    patience: Annotated[int, about("Epochs without a better score before it ends.", ge=1)] = 10
-    objective: Annotated[
-        str | None, about("Picks the best epoch and ranks trials.", show="never")
-    ] = None
-    seed: Annotated[
-        int, about("Decides the first weights, the order and dropout.", ge=0, le=MAX_SEED)
-    ] = 0
 
 
 class Range(Settings):
@@ -196,3 +211,4 @@ class Experiment(Settings):
     model: Model
     training: Training = Training()
     sweep: Search | None = None
+    parent: Annotated[str | None, about("The run that it was cloned from.", max_length=200)] = None

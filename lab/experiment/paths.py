@@ -58,7 +58,7 @@ def with_values(experiment: Experiment, values: Mapping[str, Any]) -> Experiment
     layers = [
         x.model_dump(mode="json") if x.name in touched else x for x in experiment.model.layers
     ]
-    document["model"] = {"input": experiment.model.input, "layers": layers}
+    document["model"] = experiment.model.model_dump(exclude={"layers"}) | {"layers": layers}
     for path, value in values.items():
         setting_at(experiment, path)
         *parents, last = path.split(".")

@@ -17,13 +17,14 @@ from lab.recipe import Recipe
 from lab.store import Entry, Recorder, Run, State, Sweep
 
 _POLL_SECONDS = 0.04
+_UNWRITABLE = (OSError, ValueError)  # it may be deleted or damaged, or the disk may be full
 
 
 class Dispatcher:
     def __init__(self, service: Service) -> None:
         self.service = service
         self.queue = Queue(service.workspace, service.backend)
-        self.pool = Pool.for_this_machine()
+        self.pool = Pool.for_this_machine(service.backend)
         self.waiting: dict[str, Job] = {}
         self.sweeps: dict[str, Sweeping] = {}
 
@@ -47,28 +48,39 @@ class Dispatcher:
         for id in self.queue.ids():
             if id in self.waiting or id in at_work:
                 continue
-            with suppress(Refusal):  # deleted while it waited
+            try:
                 entry = self.service.workspace.find(id)
-                with self._failing(entry):
-                    if entry.status.state is not State.QUEUED:
-                        pass
-                    elif isinstance(entry, Sweep):
-                        self.sweeps[id] = Sweeping(entry)
-                    else:
-                        recipe = recipe_in(entry.workspace, entry.experiment)
-                        self.waiting[id] = self._job(entry, recipe, self.pool.cores)
+            except Refusal:  # deleted while it waited
+                self.queue.remove(id)
+                continue
+            is_over = False
+            with self._failing(entry):
+                if entry.status.state is not State.QUEUED:
+                    is_over = True
+                elif isinstance(entry, Sweep):
+                    self.sweeps[id] = Sweeping(entry)
+                else:
+                    recipe = recipe_in(entry.workspace, entry.experiment)
+                    self.waiting[id] = self._job(entry, recipe, self.pool.cores)
             if id not in self.waiting:
                 self.queue.remove(id)
+                if is_over and entry.summary().state is State.QUEUED:
+                    self.queue.add(id)  # it was resumed just now
 
     def _job(self, run: Run, recipe: Recipe, cores: int) -> Job:
-        plan = choose_plan(recipe, self.service.backend, bool(self.pool.gpus), cores)
-        return Job(run, plan, recipe.total_memory)
+        """A run that is resumed keeps its plan, unless its GPU is gone."""
+        gpus = self.pool.devices.allowed_by(recipe.experiment.training.device)
+        status = run.status
+        if not (plan := status.plan) or (plan.device == "gpu" and not gpus):
+            plan = choose_plan(recipe, self.service.backend, bool(gpus), cores)
+        gpus = gpus if plan.device == "gpu" else []
+        return Job(run, plan, recipe.total_memory, gpus, status.resumes)
 
     def _start_runs(self) -> None:
         """In the order submitted: a run that needs every core is not overtaken."""
         for id, job in list(self.waiting.items()):
-            if job.run.is_active:
-                if not (seat := self.pool.free_seat(job.plan.threads, job.memory)):
+            if job.run.is_active and job.run.status.resumes == job.resumes:
+                if not (seat := self.pool.free_seat(job.plan.threads, job.memory, job.gpus)):
                     return
                 self.pool.start(seat, job)
             del self.waiting[id]
@@ -77,8 +89,9 @@ class Dispatcher:
         """Trials take the seats that runs leave, so a long sweep never holds a run up."""
         for id, sweeping in list(self.sweeps.items()):
             with self._failing(sweeping.sweep):
-                cores = self.pool.cores // min(self.pool.size, sweeping.search.trials) or 1
-                while not self.waiting and (seat := self.pool.free_seat(cores, sweeping.memory)):
+                pool, gpus = self.pool, self.pool.devices.allowed_by(sweeping.device)
+                cores = pool.cores // min(pool.cores, sweeping.search.trials)
+                while not self.waiting and (seat := pool.free_seat(cores, sweeping.memory, gpus)):
                     if not (trial := sweeping.next_trial()):
                         break
                     job = self._job(*trial, cores)
@@ -97,14 +110,23 @@ class Dispatcher:
                 message = None
             if worker.job is None:
                 continue
-            run = worker.job.run
+            job, run = worker.job, worker.job.run
             sweeping = self.sweeps.get(run.sweep or "")
             if message:
                 worker.send(sweeping is not None and sweeping.should_prune(run, *message))
                 continue
             worker.job = None
+            if worker in self.pool.workers:
+                self._release(worker, job)
             if sweeping:
                 sweeping.trial_ended(run)
+
+    def _release(self, worker: Worker, job: Job) -> None:
+        status = job.run.summary().status
+        if status.fault == "memory":  # it would keep all that it had taken
+            self.pool.remove(worker)
+        elif status.state is State.QUEUED and status.resumes == job.resumes:
+            time.sleep(1)  # the disk had no room to record its start, so it is tried again
 
     def _bury(self, worker: Worker) -> None:
         worker.process.join(5)
@@ -112,13 +134,14 @@ class Dispatcher:
         self.pool.remove(worker)
         if worker.job is None:
             return
-        if worker.job.run.summary().state in (State.QUEUED, State.INTERRUPTED):
-            if code and code > 0:
-                cause = f"its worker crashed. {self.service.file('log')} has the details."
-                _end(worker.job.run, State.FAILED, cause)
-            else:
-                cause = "its worker was killed, by someone or for want of memory."
-                _end(worker.job.run, State.INTERRUPTED, cause)
+        state, cause = State.INTERRUPTED, "its worker was killed, by someone or for want of memory."
+        if code and code > 0:
+            state, cause = State.FAILED, f"its worker crashed. {self.service.file('log')} says why."
+        with suppress(*_UNWRITABLE), Recorder(worker.job.run) as recorder:
+            status = recorder.status
+            is_unsettled = status.state in (State.QUEUED, State.INTERRUPTED)
+            if is_unsettled and status.resumes == worker.job.resumes:
+                recorder.finish(state, cause)
 
     @contextmanager
     def _failing(self, entry: Entry) -> Iterator[None]:
@@ -129,13 +152,9 @@ class Dispatcher:
             traceback.print_exc()
             if sweeping := self.sweeps.pop(entry.id, None):
                 sweeping.abandon()
-            _end(entry, State.FAILED, str(error) if isinstance(error, Refusal) else repr(error))
-
-
-def _end(entry: Entry, state: State, cause: str) -> None:
-    # It may be deleted or damaged, or the disk may be full.
-    with suppress(OSError, ValueError), Recorder(entry) as recorder:
-        recorder.finish(state, cause)
+            with suppress(*_UNWRITABLE), Recorder(entry) as recorder:
+                cause = str(error) if isinstance(error, Refusal) else repr(error)
+                recorder.finish(State.FAILED, cause)
 
 
 def serve(service: Service) -> None:

@@ -1,65 +1,70 @@
 """The workers, and the cores, memory and GPUs that they share."""
 
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import psutil
 
-from lab.jobs.processes import has_gpu_driver, worker_context
-from lab.jobs.worker import Job, Seat, Worker, usable_gpus
+from lab.jobs.devices import Devices, Gpu, find_devices
+from lab.jobs.worker import Job, Seat, Worker
 from lab.plan import core_count
+from lab.recipe import MARGIN
 
-_BYTES_PER_WORKER = 1_000_000_000  # Keras and its backend
+_BYTES_PER_WORKER = 1_000_000_000  # Keras and its backend; on a GPU, CUDA and its libraries
+_MOST_PER_GPU = 4
+_SMALL = 0.25  # of a GPU's memory. A larger run keeps the GPU busy by itself.
+_THREADS_BESIDE_A_GPU = 2
 
 
-def find_gpus() -> list[str]:
-    if not has_gpu_driver():
-        return []
-    with ProcessPoolExecutor(1, worker_context()) as probe:
-        found = probe.submit(usable_gpus)
-        return [] if found.exception() else found.result()
+def _need(memory: int) -> float:
+    return MARGIN * memory + _BYTES_PER_WORKER
 
 
 @dataclass
 class Pool:
     workers: list[Worker]
     cores: int
-    gpus: list[str]
+    devices: Devices
     memory: int
 
     @classmethod
-    def for_this_machine(cls) -> "Pool":
-        return cls([Worker()], core_count(), find_gpus(), psutil.virtual_memory().total)
-
-    @property
-    def size(self) -> int:
-        return len(self.gpus) or self.cores
+    def for_this_machine(cls, backend: str) -> "Pool":
+        return cls([Worker()], core_count(), find_devices(backend), psutil.virtual_memory().total)
 
     @property
     def busy(self) -> list[Worker]:
         return [worker for worker in self.workers if worker.job]
 
-    def free_seat(self, threads: int, memory: int) -> Seat | None:
-        """Room for a job: its memory, and a GPU to itself or else enough idle cores."""
-        taken = [worker.seat for worker in self.busy if worker.seat]
-        sizes = [memory, *(worker.job.memory for worker in self.workers if worker.job)]
-        # Twice, as a job's own figure is a lower bound.
-        is_crowded = taken and sum(2 * size + _BYTES_PER_WORKER for size in sizes) > self.memory
-        if is_crowded or len(taken) >= self.size:
+    def free_seat(self, threads: int, memory: int, gpus: list[Gpu]) -> Seat | None:
+        """Room for a job: on the least busy of these GPUs or, given none, on idle cores."""
+        taken = [(w.seat, w.job.memory) for w in self.workers if w.job and w.seat]
+        if taken and sum(map(_need, [memory, *(size for _, size in taken)])) > self.memory:
             return None
-        if self.gpus:
-            in_use = {seat.gpu for seat in taken}
-            gpu = next(gpu for gpu in self.gpus if gpu not in in_use)
-            return Seat(max(1, self.cores // self.size), gpu)
-        has_room = sum(seat.threads for seat in taken) + threads <= self.cores
-        return Seat(threads, None) if has_room else None
+        if not gpus:
+            used = sum(seat.threads for seat, _ in taken if not seat.gpu)
+            return Seat(threads, None) if not used or used + threads <= self.cores else None
+        loads = {gpu: [size for seat, size in taken if seat.gpu == gpu] for gpu in gpus}
+
+        def has_room(gpu: Gpu) -> bool:
+            are_small = all(_need(size) <= _SMALL * gpu.memory for size in (memory, *loads[gpu]))
+            has_core = len(taken) < self.cores
+            return not loads[gpu] or (are_small and has_core and len(loads[gpu]) < _MOST_PER_GPU)
+
+        gpu = min(filter(has_room, gpus), key=lambda gpu: len(loads[gpu]), default=None)
+        return gpu and Seat(min(self.cores, _THREADS_BESIDE_A_GPU), gpu)
 
     def start(self, seat: Seat, job: Job) -> None:
         """Prefer a worker that has had this seat, as it may hold the compiled step."""
         idle = [worker for worker in self.workers if not worker.job]
+        if gpu := seat.gpu:  # a worker never gives a GPU's memory back
+            limit, here = _SMALL * gpu.memory, [w for w in idle if w.seat == seat]
+            for worker in here:
+                shares = len(here) > 1 or _need(job.memory) <= limit
+                if shares and _need(max(worker.largest, job.memory)) > limit:
+                    self.remove(worker)
+                    idle.remove(worker)
         suitable = [w for wanted in (seat, None) for w in idle if w.seat == wanted]
         if not suitable:
-            if len(self.workers) > self.size:
+            if idle and len(self.workers) > max(self.cores, len(self.devices.gpus)):
                 self.remove(idle[0])
             suitable = [Worker()]
             self.workers += suitable

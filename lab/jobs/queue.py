@@ -3,16 +3,20 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from lab.architecture.memory import Scenario
 from lab.data import Progress, anchored
+from lab.errors import Refusal
 from lab.experiment import Experiment
+from lab.jobs.devices import Devices, obstacle
 from lab.jobs.service import Service
 from lab.plan import BACKENDS, chosen_backend
 from lab.recipe import Recipe, calculate, dataset_of, prepare, require_memory, training_memory
 from lab.store import Entry, Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.store.records import Group, Origin
 from lab.store.workspace import number_in
 from lab.sweeps.space import checked_search
 
@@ -42,10 +46,22 @@ class Queue:
 
 
 def submit_run(
-    workspace: Workspace, experiment: Experiment, progress: Progress | None = None
+    workspace: Workspace,
+    experiment: Experiment,
+    progress: Progress | None = None,
+    group: Group | None = None,
+    change: str | None = None,
 ) -> Run:
-    """Check the experiment, and queue it. Raises Refusal, leaving no run, if it cannot train."""
-    return _submit(workspace, Run, experiment, experiment.training.epochs, progress)
+    """Check the experiment, and queue it. Raises Refusal, leaving no run, if it cannot train.
+
+    `change` names the diagnosis's suggestion that it tries on its parent.
+    """
+    origin = None
+    with suppress(Refusal):  # it has no parent, or no longer
+        parent = workspace.find(experiment.parent or "")
+        origin = Origin(id=parent.id, created=parent.summary().header.created, change=change)
+    planned = experiment.training.epochs
+    return _submit(workspace, Run, experiment, planned, progress, origin=origin, group=group)
 
 
 def submit_sweep(
@@ -60,15 +76,18 @@ def _submit(
     experiment: Experiment,
     planned: int,
     progress: Progress | None,
+    **header: Any,
 ) -> E:
     queue = Queue(workspace, chosen_backend())
+    if why := obstacle():
+        Devices([], why).allowed_by(experiment.training.device)
     if experiment.model.input and (analysis := calculate(experiment, None)).is_complete:
         # Before any data is read. Its size, unknown yet, may cap the batch.
         scenario = Scenario.of(experiment.training)._replace(batch_size=1)
         require_memory(training_memory(analysis, scenario))
     recipe = recipe_in(workspace, anchored(experiment, Path.cwd()), progress)
     entry = workspace.reserve(kind)
-    entry.create(recipe.experiment, recipe.objective, planned)
+    entry.create(recipe.experiment, recipe.objective, planned, **header)
     queue.add(entry.id)
     return entry
 

@@ -19,6 +19,7 @@ from lab.store import Workspace
 IDLE_SECONDS = 300
 _ENVIRONMENT = {
     "TF_CPP_MIN_LOG_LEVEL": "2",
+    "CUDA_DEVICE_ORDER": "PCI_BUS_ID",  # so that GPUs are numbered as nvidia-smi lists them
     "OPENBLAS_NUM_THREADS": "1",
     # glibc would hand each step's tensors back to the system, and fault them in again.
     "MALLOC_MMAP_THRESHOLD_": str(2**28),

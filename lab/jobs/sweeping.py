@@ -21,6 +21,8 @@ class Sweeping:
         self.digest = self._dataset().examples.digest
         self._held = ExitStack()
         self._recorder = self._held.enter_context(Recorder(sweep))
+        self._recorder.start()
+        self.device = self._experiment.training.device
         self.memory = 0  # of the largest trial so far
         self._running = 0
         self._exhausted = False
@@ -43,7 +45,8 @@ class Sweeping:
             self._exhausted = True
             return None
         trial, experiment = self.sweep.trial(sample.number), sample.recipe.experiment
-        trial.create(experiment, sample.recipe.objective, experiment.training.epochs, sample.values)
+        epochs = experiment.training.epochs
+        trial.create(experiment, sample.recipe.objective, epochs, values=sample.values)
         self._running += 1
         self.memory = max(self.memory, sample.recipe.total_memory)
         return trial, sample.recipe

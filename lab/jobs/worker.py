@@ -6,6 +6,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
+from lab.jobs.devices import Gpu
 from lab.jobs.processes import worker_context
 from lab.plan import Plan
 from lab.store import Run
@@ -15,6 +16,8 @@ class Job(NamedTuple):
     run: Run
     plan: Plan
     memory: int  # bytes
+    gpus: list[Gpu]  # that it may take
+    resumes: int = 0  # how often the run had been resumed when this was made
     prunable: bool = False
     digest: str | None = None  # of the data that a trial must train on
 
@@ -23,7 +26,7 @@ class Seat(NamedTuple):
     """What a process fixes with its first computation, and cannot change after it."""
 
     threads: int
-    gpu: str | None  # as CUDA_VISIBLE_DEVICES names it
+    gpu: Gpu | None
 
 
 class Worker:
@@ -37,9 +40,10 @@ class Worker:
         theirs.close()
         self.seat: Seat | None = None
         self.job: Job | None = None
+        self.largest = 0  # the memory of its largest job so far
 
     def start(self, seat: Seat, job: Job) -> None:
-        self.seat, self.job = seat, job
+        self.seat, self.job, self.largest = seat, job, max(self.largest, job.memory)
         self.send((seat, job))
 
     def send(self, message: object) -> None:
@@ -69,19 +73,10 @@ def _work(connection: Connection) -> None:
         while True:
             seat, job = connection.recv()
             if not seated:
-                os.environ["CUDA_VISIBLE_DEVICES"] = seat.gpu or "-1"
+                os.environ["CUDA_VISIBLE_DEVICES"] = seat.gpu.id if seat.gpu else "-1"
                 backend.configure(seat.threads)
                 seated = True
-            with suppress(FileNotFoundError):  # the run was deleted
-                train_run(job.run, job.plan, should_prune if job.prunable else None, job.digest)
+            judge, room = should_prune if job.prunable else None, seat.gpu and seat.gpu.memory
+            with suppress(OSError):  # the run was deleted, or the disk has no room for its status
+                train_run(job.run, job.plan, judge, job.digest, room)
             connection.send(None)
-
-
-def usable_gpus() -> list[str]:
-    """The GPUs that the backend can use. Call it in a process of its own: it takes hold of them."""
-    from lab.backends import backend
-
-    backend.configure(threads=1)
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
-    count = backend.gpu_count()
-    return visible.split(",")[:count] if visible else [str(index) for index in range(count)]

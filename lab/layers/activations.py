@@ -4,6 +4,7 @@ from typing import Annotated, Any, ClassVar
 
 from lab.layers import fields
 from lab.layers.base import Layer, Misfit, Pointwise, Shape, Weight, Weighted
+from lab.layers.initializers import Initializer
 from lab.settings import about
 
 _SLOPES = {"low": 0.01, "high": 0.3}
@@ -41,6 +42,10 @@ class ReLU(Rectifier):
     def summary(self) -> str:
         return "" if self.max_value is None else f"up to {self.max_value:g}"
 
+    @property
+    def plateaus(self) -> tuple[float, ...]:
+        return () if self.negative_slope else (0,)
+
 
 @Layer.register
 class LeakyReLU(Rectifier):
@@ -63,9 +68,7 @@ class PReLU(Rectifier, Weighted):
         fields.OneOrMore,
         about("Axes that share a slope, from 1: [1, 2] gives an image one per channel."),
     ] = None
-    alpha_initializer: Annotated[
-        fields.Initializer, about("How the slopes start.", show="rare")
-    ] = "zeros"
+    alpha_initializer: Annotated[Initializer, about("How the slopes start.", show="rare")] = "zeros"
 
     def shape_after(self, shape: Shape) -> Shape:
         if not all(1 <= axis <= len(shape) for axis in self.shared_axes or ()):

@@ -101,6 +101,9 @@ class MultiHeadAttention(Affine):
     def receptive_field(self, field: Field, shape: Shape) -> None:
         return None
 
+    def precision_under(self, policy: str) -> str:
+        return policy.replace("mixed_float16", "float32")  # JAX has no such kernel for a CPU
+
     def build(self, keras: Keras) -> KerasLayer:
         if self.value_dim not in (None, self.key_dim) and keras.backend.backend() == "jax":
             # JAX's fused attention needs them equal. Keras avoids it given any dropout at all.

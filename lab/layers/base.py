@@ -9,13 +9,14 @@ from collections.abc import Sequence
 from math import prod
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import field_validator
+from pydantic import BeforeValidator, SerializeAsAny, field_validator
 
 from lab import formatting
 from lab.errors import Refusal
-from lab.layers import fields
+from lab.layers import fields, initializers
 from lab.layers.fields import Penalty
 from lab.layers.receptive import Field
+from lab.optimizers import Optimizer
 from lab.settings import Tensor, Variant, about
 
 Shape = tuple[int, ...]  # without the batch, channels last; a size may be UNKNOWN
@@ -29,6 +30,13 @@ _INPUT_KINDS = {
     2: "a sequence (steps × features)",
     3: "an image (h × w × c)",
     4: "a volume (d × h × w × c)",
+}
+_PLATEAUS = {
+    "relu": (0,),
+    "relu6": (0,),
+    "tanh": (-1, 1),
+    "sigmoid": (0, 1),
+    "hard_sigmoid": (0, 1),
 }
 
 
@@ -136,6 +144,11 @@ class Layer(Variant):
         return getattr(self, "activation", "linear") == "linear"
 
     @property
+    def plateaus(self) -> tuple[float, ...]:
+        """The outputs at which it has no gradient."""
+        return _PLATEAUS.get(getattr(self, "activation", ""), ())
+
+    @property
     def keeps_output(self) -> bool:
         """For the backward pass."""
         return not self.is_linear
@@ -143,6 +156,10 @@ class Layer(Variant):
     @property
     def makes_mask(self) -> bool:
         return False
+
+    def precision_under(self, policy: str) -> str:
+        """Its own, in a network of this precision. Raw values may not fit in 16 bits."""
+        return "float32" if self.reads_raw else policy
 
     def mask_after(self, *masks: Tensor | None) -> Tensor | None:
         """Its input's mask holds while each step of its output is still that same step."""
@@ -158,13 +175,18 @@ class Layer(Variant):
 
     def keras_arguments(self, keras: Keras) -> dict[str, Any]:
         """The settings that differ from Keras's defaults."""
-        declared, ours = type(self).model_fields, ("inputs", "repeat", *self.our_own)
-        given = ((key, getattr(self, key)) for key in self.declared() if key not in ours)
-        return {
-            key: value.build(keras) if isinstance(value, Penalty) else value
-            for key, value in given
-            if value != declared[key].default
-        }
+        declared, ours = type(self).model_fields, ("inputs", "repeat", "optimizer", *self.our_own)
+        arguments = {}
+        for key in self.declared():
+            if key in ours or (value := getattr(self, key)) == declared[key].default:
+                continue
+            if key.endswith("_initializer"):
+                arguments[key] = initializers.build(keras, value)
+            elif not isinstance(value, Penalty):
+                arguments[key] = value
+            elif penalty := value.build(keras):
+                arguments[key] = penalty
+        return arguments
 
     def build(self, keras: Keras) -> KerasLayer:
         return getattr(keras.layers, self.type)(**self.keras_arguments(keras))
@@ -211,10 +233,22 @@ class Pointwise(Layer):
         return shape
 
 
+def _own_optimizer(given: Any) -> Optimizer | None:
+    optimizer = None if given is None else Optimizer.parse(given)
+    if optimizer and optimizer.clipping:
+        raise Refusal("clipping is for the whole network. Set it under training.optimizer.")
+    return optimizer
+
+
 class Weighted(Layer):
     keeps_input = True
 
     trainable: Annotated[bool, about("Off freezes its weights.", show="rare")] = True
+    optimizer: Annotated[
+        SerializeAsAny[Optimizer] | None,
+        BeforeValidator(_own_optimizer),
+        about("An optimiser for this layer alone. Left out: the network's.", show="never"),
+    ] = None
 
 
 class Repeatable(Layer):

@@ -39,7 +39,7 @@ class Block(Repeatable, Weighted):
 
     activation: fields.ActivationField = "relu"
     normalization: NormalizationKind = "batch"
-    kernel_initializer: fields.KernelInitializer = "he_normal"
+    kernel_initializer: fields.KernelInitializer = None
     kernel_regularizer: fields.KernelRegularizer = Penalty()
     use_bias: Annotated[
         bool, about("Give convolutions a bias even before a normalisation.", show="rare")
@@ -70,6 +70,7 @@ class Block(Repeatable, Weighted):
     ) -> list[Layer]:
         """A convolution, its normalisation and its activation."""
         norm = _NORMS.get(self.normalization)
+        shared: dict[str, Any] = {"trainable": self.trainable, "optimizer": self.optimizer}
         for key in ("kernel_size", "strides"):
             if isinstance(sizes := settings.get(key), tuple) and len(sizes) != len(shape) - 1:
                 raise Misfit(f"{key} needs a number, or a list of {len(shape) - 1}.")
@@ -81,9 +82,9 @@ class Block(Repeatable, Weighted):
                 padding=padding,
                 activation=self.activation if activate and not norm else "linear",
                 use_bias=self.use_bias or not norm,
-                kernel_initializer=self.kernel_initializer,
+                kernel_initializer=self.kernel_initializer or "he_normal",
                 kernel_regularizer=self.kernel_regularizer,
-                trainable=self.trainable,
+                **shared,
                 **settings,
             )
         ]
@@ -93,7 +94,7 @@ class Block(Repeatable, Weighted):
             )
             if self.normalization == "group":
                 own = {"groups": gcd(settings["filters"], 8)}
-            layers.append(_part(norm, f"norm{name}", trainable=self.trainable, **own))
+            layers.append(_part(norm, f"norm{name}", **shared, **own))
         return layers + self.activated(name) if norm and activate else layers
 
     def activated(self, name: str) -> list[Layer]:

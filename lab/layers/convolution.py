@@ -9,6 +9,7 @@ from lab.layers import fields
 from lab.layers.base import Keras, KerasLayer, Layer, Misfit, Repeatable, Shape, Signal
 from lab.layers.core import Affine, Biased
 from lab.layers.fields import MAX_SIZE, Penalty
+from lab.layers.initializers import Initializer
 from lab.layers.receptive import Field, Reach, complete
 from lab.layers.window import Sliding, Window
 from lab.settings import Tensor, about
@@ -115,8 +116,8 @@ class Convolution(Mixing, Affine):
         # On a CPU, TensorFlow 2.22's gradient of a strided 1×1 convolution with few channels writes
         # outside its buffer. Skipping the unread cells first is the same function.
         x = self.padded(keras, signals[0].x)[:, *(slice(None, None, step) for step in strides)]
-        x = keras.ops.conv(x, built.kernel)
-        return built.activation(keras.ops.add(x, built.bias) if self.use_bias else x)
+        x, kernel, *bias = (keras.ops.cast(y, built.compute_dtype) for y in (x, *built.weights))
+        return built.activation(sum(bias, keras.ops.conv(x, kernel)))
 
     def filters_of(self, built: KerasLayer) -> Tensor:
         return built.kernel
@@ -126,7 +127,7 @@ class PerChannel(Filtering):
     depth_multiplier: Annotated[
         int, about("Filters for each input channel.", ge=1, le=MAX_SIZE, show="rare")
     ] = 1
-    depthwise_initializer: fields.KernelInitializer = "glorot_uniform"
+    depthwise_initializer: fields.KernelInitializer = None
     depthwise_regularizer: fields.KernelRegularizer = Penalty()
 
     def shape_after(self, shape: Shape) -> Shape:
@@ -154,10 +155,10 @@ class Depthwise(PerChannel):
 
 class Separable(Mixing, PerChannel):
     pointwise_initializer: Annotated[
-        fields.Initializer, about("How the 1×1 weights start.", show="rare")
-    ] = "glorot_uniform"
+        Initializer | None, fields.inherited_initializer("How the 1×1 weights start.", show="rare")
+    ] = None
     pointwise_regularizer: Annotated[
-        fields.Regularizer, about("A penalty on the 1×1 weights.", show="rare")
+        fields.Regularizer, fields.inherited_penalty("A penalty on the 1×1 weights.", show="rare")
     ] = Penalty()
 
     def kernels(self, shape: Shape) -> list[Shape]:

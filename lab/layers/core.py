@@ -16,6 +16,7 @@ from lab.layers.base import (
     Weighted,
 )
 from lab.layers.fields import MAX_SIZE, Penalty
+from lab.layers.initializers import Initializer
 from lab.layers.receptive import Field, Reach
 from lab.settings import Tensor, about
 
@@ -46,7 +47,7 @@ class Biased(Weighted):
 
 
 class Affine(Biased):
-    kernel_initializer: fields.KernelInitializer = "glorot_uniform"
+    kernel_initializer: fields.KernelInitializer = None
     kernel_regularizer: fields.KernelRegularizer = Penalty()
 
 
@@ -80,9 +81,9 @@ class Embedding(Weighted):
     ] = None
     output_dim: Annotated[int, fields.width("The length of each vector.", 16, 32, 64, 128)]
     mask_zero: Annotated[bool, about("Id 0 is padding, which later layers skip.")] = False
-    embeddings_initializer: Annotated[
-        fields.Initializer, about("How the vectors start.", show="rare")
-    ] = "random_uniform"
+    embeddings_initializer: Annotated[Initializer, about("How the vectors start.", show="rare")] = (
+        "random_uniform"
+    )
     embeddings_regularizer: Annotated[
         fields.Regularizer, about("A penalty on the vectors.", show="rare")
     ] = Penalty()
@@ -118,6 +119,9 @@ class Embedding(Weighted):
     @property
     def makes_mask(self) -> bool:
         return self.mask_zero
+
+    def precision_under(self, policy: str) -> str:
+        return policy  # Keras leaves the ids as they are
 
     def mask_of(self, keras: Keras, x: Tensor) -> Tensor:
         return keras.ops.not_equal(x, 0)
@@ -158,10 +162,13 @@ class Output(Affine):
             raise Misfit("has no size. Choose data, or give it units.")
         return (self.units,)
 
+    def precision_under(self, policy: str) -> str:
+        return "float32"
+
     def build(self, keras: Keras) -> KerasLayer:
         return keras.layers.Dense(**self.keras_arguments(keras))
 
     def logits(self, keras: Keras, built: KerasLayer, x: Tensor) -> Tensor:
         """Its values before the activation: losses are exact only on these."""
-        product = keras.ops.matmul(x, built.kernel)
+        product = keras.ops.matmul(keras.ops.cast(x, "float32"), built.kernel)
         return keras.ops.add(product, built.bias) if self.use_bias else product

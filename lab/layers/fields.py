@@ -1,11 +1,11 @@
 """Settings that several layer types share."""
 
-import re
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator
 
 from lab.errors import Refusal, unknown
+from lab.layers.initializers import Initializer
 from lab.settings import Settings, Tensor, about, is_on
 
 ActivationName = Literal[
@@ -13,30 +13,27 @@ ActivationName = Literal[
     "tanh", "sigmoid", "hard_sigmoid", "softplus", "softsign", "exponential", "softmax",
     "log_softmax",
 ]  # fmt: skip
-InitializerName = Literal[
-    "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform", "lecun_normal",
-    "orthogonal", "random_uniform", "random_normal", "zeros", "ones",
-]  # fmt: skip
 
-INITIALIZERS: tuple[str, ...] = get_args(InitializerName)
 MAX_SIZE = 10**12  # of an axis, a window or a layer's width
-_STRENGTHS = {"low": 1e-6, "high": 1e-2, "scale": "log"}
+
+
+def _strength(help: str, norm: str) -> Any:
+    search = {"low": 1e-6, "high": 1e-2, "scale": "log"}
+    return about(help, ge=0, live=True, search=search, inherits=norm)
 
 
 class Penalty(Settings):
     """A cost on large weights, added to the loss."""
 
-    l1: Annotated[
-        float, about("Adds l1·Σ|w|, which zeroes weights.", ge=0, live=True, search=_STRENGTHS)
-    ] = 0.0
-    l2: Annotated[
-        float, about("Adds l2·Σw², which shrinks weights.", ge=0, live=True, search=_STRENGTHS)
-    ] = 0.0
+    l1: Annotated[float | None, _strength("Adds l1·Σ|w|, which zeroes weights.", "l1")] = None
+    l2: Annotated[float | None, _strength("Adds l2·Σw², which shrinks weights.", "l2")] = None
 
     def build(self, keras: Any) -> Any:
         if self.l1 and self.l2:
             return keras.regularizers.L1L2(self.l1, self.l2)
-        return keras.regularizers.L1(self.l1) if self.l1 else keras.regularizers.L2(self.l2)
+        if self.l1:
+            return keras.regularizers.L1(self.l1)
+        return keras.regularizers.L2(self.l2) if self.l2 else None
 
     def terms(self, weight: Tensor) -> list[Tensor]:
         from keras import ops
@@ -97,14 +94,6 @@ def _activation(given: Any) -> Any:
     return "linear" if given is None else given
 
 
-def initializer_name(given: Any) -> Any:
-    """Keras also takes the class's name, as in HeNormal, and two short names."""
-    if not isinstance(given, str):
-        return given
-    name = re.sub("(?<=[a-z])(?=[A-Z])", "_", given).lower()
-    return f"random_{name}" if name in ("uniform", "normal") else name
-
-
 def _listed(given: Any) -> Any:
     return [given] if isinstance(given, int | float | str) else given
 
@@ -113,11 +102,19 @@ def width(help: str, *search: int) -> Any:
     return about(help, ge=1, le=MAX_SIZE, width=True, search={"values": list(search)})
 
 
+def inherited_initializer(help: str, **more: Any) -> Any:
+    search = {"values": ["glorot_uniform", "he_normal", "lecun_normal"]}
+    return about(help, search=search, inherits="kernel_initializer", **more)
+
+
+def inherited_penalty(help: str, **more: Any) -> Any:
+    return about(help, inherits="kernel_regularizer", **more)
+
+
 OneOrMore = BeforeValidator(_listed)
 Sizes = Annotated[int | tuple[int, ...], BeforeValidator(_sizes)]
 Amounts = Annotated[int | tuple[int, ...], BeforeValidator(_amounts)]
 Margins = Annotated[int | tuple[int | tuple[int, int], ...], BeforeValidator(_margins)]
-Initializer = Annotated[InitializerName, BeforeValidator(initializer_name)]
 Regularizer = Annotated[Penalty, BeforeValidator(_penalty)]
 
 Units = Annotated[int, width("How many numbers come out.", 32, 64, 128, 256)]
@@ -138,12 +135,9 @@ Padding = Annotated[
 ]
 UseBias = Annotated[bool, about("Learn an offset for each output.", show="rare")]
 KernelInitializer = Annotated[
-    Initializer,
-    about(
-        "How the weights start. He suits ReLU; Glorot suits tanh.",
-        search={"values": ["glorot_uniform", "he_normal", "lecun_normal"]},
-    ),
+    Initializer | None,
+    inherited_initializer("How the weights start. He suits ReLU; Glorot suits tanh."),
 ]
 BiasInitializer = Annotated[Initializer, about("How the biases start.", show="rare")]
-KernelRegularizer = Annotated[Regularizer, about("A penalty on the weights.")]
+KernelRegularizer = Annotated[Regularizer, inherited_penalty("A penalty on the weights.")]
 BiasRegularizer = Annotated[Regularizer, about("A penalty on the biases.", show="rare")]

@@ -17,6 +17,7 @@ from lab.layers.base import (
     Weighted,
     axis_in,
 )
+from lab.layers.initializers import Initializer
 from lab.layers.receptive import Field
 from lab.settings import Tensor, about
 
@@ -51,7 +52,7 @@ class Standardizing(AlongAxes, Weighted):
     epsilon: Annotated[float, about("Added to the variance.", gt=0, show="rare")] = 0.001
     center: Annotated[bool, about("Learn an offset, β.", show="rare")] = True
     scale: Annotated[bool, about("Learn a scale, γ.", show="rare")] = True
-    gamma_initializer: Annotated[fields.Initializer, about("How γ starts.", show="rare")] = "ones"
+    gamma_initializer: Annotated[Initializer, about("How γ starts.", show="rare")] = "ones"
 
     def weights(self, shape: Shape) -> list[Weight]:
         return [Weight(self.built_for(shape))] * (self.scale + self.center)
@@ -93,6 +94,7 @@ class BatchNormalization(Standardizing):
         if not training or not self.trainable:  # frozen, it keeps to its moving averages
             return self.connect(keras, built, *signals, training=False)
         ops, ((x, mask),) = keras.ops, signals
+        x = ops.cast(x, "float32")  # statistics need the range, in mixed precision too
         is_last = self.axis in (-1, len(x.shape) - 1)
         x = x if is_last else ops.swapaxes(x, self.axis, -1)
         gamma = built.gamma.value if self.scale else ops.ones(x.shape[-1:])
@@ -107,7 +109,7 @@ class BatchNormalization(Standardizing):
             x = ops.batch_normalization(x, mean, variance, -1, beta, gamma, self.epsilon)
         for moving, now in ((built.moving_mean, mean), (built.moving_variance, variance)):
             moving.assign(moving.value * self.momentum + now * (1 - self.momentum))
-        return x if is_last else ops.swapaxes(x, self.axis, -1)
+        return ops.cast(x if is_last else ops.swapaxes(x, self.axis, -1), built.compute_dtype)
 
 
 Axes = Annotated[

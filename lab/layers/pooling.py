@@ -30,6 +30,10 @@ class Pooling(Sliding):
         settings = (self.pool_size, self.strides or self.pool_size, self.padding)
         return list(map(Window, *map(self.per_axis, settings)))
 
+    def precision_under(self, policy: str) -> str:
+        # TensorFlow pools no volume in float16 on a CPU.
+        return policy.replace("mixed_float16", "float32") if self.axes == 3 else policy
+
     def shape_after(self, shape: Shape) -> Shape:
         return (*self.positions(shape), shape[-1])
 

@@ -8,6 +8,7 @@ from lab.layers import fields
 from lab.layers.base import Keras, KerasLayer, Layer, Repeatable, Shape, Signal, Weight
 from lab.layers.core import Affine
 from lab.layers.fields import Penalty
+from lab.layers.initializers import Initializer
 from lab.layers.receptive import Field
 from lab.settings import Tensor, about
 
@@ -37,10 +38,11 @@ class Recurrent(Repeatable, Affine):
         float, about("The share of the state dropped.", ge=0, lt=1, show="rare", search=_RATES)
     ] = 0.0
     recurrent_initializer: Annotated[
-        fields.Initializer, about("How the weights on the state start.", show="rare")
+        Initializer, about("How the weights on the state start.", show="rare")
     ] = "orthogonal"
     recurrent_regularizer: Annotated[
-        fields.Regularizer, about("A penalty on the weights on the state.", show="rare")
+        fields.Regularizer,
+        fields.inherited_penalty("A penalty on the weights on the state.", show="rare"),
     ] = Penalty()
 
     @property

@@ -1,10 +1,10 @@
 """Noise in training, against overfitting."""
 
 from math import prod
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Self
 
 from lab.layers import noise
-from lab.layers.base import Keras, KerasLayer, Layer, Pointwise, Shape, Signal
+from lab.layers.base import Keras, KerasLayer, Layer, Misfit, Needs, Pointwise, Shape, Signal
 from lab.settings import Tensor, about, is_on
 
 
@@ -16,14 +16,24 @@ class Dropout(Pointwise):
     starter: ClassVar[dict[str, Any]] = {"rate": 0.3}
 
     rate: Annotated[
-        float,
+        float | None,
         about(
-            "The share of values dropped.", ge=0, lt=1, live=True, search={"low": 0, "high": 0.6}
+            "The share of values dropped.",
+            ge=0,
+            lt=1,
+            live=True,
+            search={"low": 0, "high": 0.6},
+            inherits="dropout",
         ),
-    ]
+    ] = None
 
     def summary(self) -> str:
-        return f"rate {self.rate:.3g}"
+        return "the network's rate" if self.rate is None else f"rate {self.rate:.3g}"
+
+    def fitted(self, needs: Needs | None) -> Self:
+        if self.rate is None:
+            raise Misfit("has no rate. Give it one, or set model.dropout for the whole network.")
+        return self
 
     def draws(self, shape: Shape) -> Shape:
         """The shape of one example's random choices."""
@@ -33,12 +43,12 @@ class Dropout(Pointwise):
         return prod(self.draws(shape))
 
     def forward(self, keras: Keras, built: KerasLayer, *signals: Signal, training: bool) -> Tensor:
-        x = signals[0].x
-        if not training or not is_on(self.rate):
+        x, rate = signals[0].x, self.rate
+        if not training or rate is None or not is_on(rate):
             return x
         shape = (x.shape[0], *self.draws(tuple(x.shape[1:])))
-        kept = noise.uniform(shape, built.seed_generator.next()) >= self.rate
-        return x * (keras.ops.cast(kept, x.dtype) / (1 - self.rate))
+        kept = noise.uniform(shape, built.seed_generator.next()) >= rate
+        return x * keras.ops.cast(keras.ops.cast(kept, "float32") / (1 - rate), x.dtype)
 
 
 class SpatialDropout(Dropout):

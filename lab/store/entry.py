@@ -4,63 +4,25 @@ import json
 import secrets
 import shutil
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
 
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
-from lab.plan import Plan
 from lab.store.files import move, write_model
+from lab.store.records import FORMAT, Header, State, Status
 from lab.tasks import Objective
 
 if TYPE_CHECKING:
     from lab.store.workspace import Workspace
 
-FORMAT = 1
 _SECONDS_TO_STOP = 60
-
-
-class State(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    DONE = "done"
-    STOPPED = "stopped"
-    PRUNED = "pruned"
-    FAILED = "failed"
-    INTERRUPTED = "interrupted"
-
-    @property
-    def is_active(self) -> bool:
-        return self in (State.QUEUED, State.RUNNING)
-
-
-class Header(BaseModel, frozen=True):
-    """Written by whoever submits or renames."""
-
-    format: int = FORMAT
-    name: str
-    created: datetime
-    objective: Objective
-    planned: int  # epochs, or trials
-    values: dict[str, Any] | None = None  # a trial's sample
-
-
-class Status(BaseModel, frozen=True):
-    """Written by the process that holds the lock."""
-
-    state: State
-    error: str | None = None
-    pid: int | None = None
-    plan: Plan | None = None
-    steps_per_epoch: int | None = None
-    versions: dict[str, str] = {}
-    rejected: dict[str, int] = {}  # a sweep's impossible samples: reason → count
+MAX_TAGS, MAX_TAG_LENGTH, MAX_NOTE_LENGTH = 20, 40, 5000
 
 
 @dataclass(frozen=True)
@@ -87,6 +49,8 @@ class Summary:
             "error": self.status.error,
             "created": self.header.created.isoformat(),
             "objective": self.header.objective.model_dump(),
+            "tags": self.header.tags,
+            "note": self.header.note,
         }
 
 
@@ -110,12 +74,9 @@ class Entry:
         return FileLock(self.folder / "lock")
 
     def create(
-        self,
-        experiment: Experiment,
-        objective: Objective,
-        planned: int,
-        values: dict[str, Any] | None = None,
+        self, experiment: Experiment, objective: Objective, planned: int, **more: Any
     ) -> None:
+        """`more` goes into the header."""
         self.folder.mkdir(exist_ok=True)
         # Every setting is spelt out, so that a later change of defaults cannot change this run.
         write_model(self.folder / "experiment.json", experiment)
@@ -124,7 +85,7 @@ class Entry:
             created=datetime.now(UTC),
             objective=objective,
             planned=planned,
-            values=values,
+            **more,
         )
         write_model(self.folder / self.header_file, header)  # last: this makes it exist
 
@@ -144,16 +105,24 @@ class Entry:
     def status(self) -> Status:
         status = self._recorded_status()
         if status.state is State.RUNNING and not self._is_locked():
-            status = self._recorded_status()  # it may have ended properly a moment ago
-            if status.state is State.RUNNING:
-                return status.model_copy(update={"state": State.INTERRUPTED, "pid": None})
+            return self.abandoned_status()  # read again: it may have ended properly a moment ago
+        return status
+
+    def abandoned_status(self) -> Status:
+        """The status, given that no other process holds the lock."""
+        status = self._recorded_status()
+        if status.state is State.RUNNING:
+            return status.model_copy(update={"state": State.INTERRUPTED, "pid": None})
         return status
 
     def _recorded_status(self) -> Status:
         try:
-            return Status.model_validate_json((self.folder / "status.json").read_bytes())
+            status = Status.model_validate_json((self.folder / "status.json").read_bytes())
         except FileNotFoundError:
-            return Status(state=State.STOPPED if self.stop_requested else State.QUEUED)
+            status = Status(state=State.QUEUED)
+        if status.state is State.QUEUED and self.stop_requested:
+            return status.model_copy(update={"state": State.STOPPED})
+        return status
 
     def _is_locked(self) -> bool:
         try:
@@ -210,9 +179,29 @@ class Entry:
                 raise Refusal(f"{self.id} is in a long step, and will stop after it.")
             time.sleep(0.03)
 
+    def amend(self, **changes: Any) -> None:
+        """Change the header."""
+        with FileLock(self.workspace.private_folder() / "amending.lock"):
+            write_model(self.folder / self.header_file, self.header.model_copy(update=changes))
+
     def rename(self, name: str) -> None:
-        name = with_values(self.experiment, {"name": name.strip()}).name
-        write_model(self.folder / self.header_file, self.header.model_copy(update={"name": name}))
+        self.amend(name=with_values(self.experiment, {"name": name.strip()}).name)
+
+    def annotate(self, tags: Iterable[str], note: str) -> None:
+        kept = tuple(dict.fromkeys(filter(None, (" ".join(tag.split()) for tag in tags))))
+        if len(kept) > MAX_TAGS or any(len(tag) > MAX_TAG_LENGTH or "," in tag for tag in kept):
+            raise Refusal(
+                f"there can be {MAX_TAGS} tags, each of up to {MAX_TAG_LENGTH} characters and "
+                "without a comma."
+            )
+        if len(note) > MAX_NOTE_LENGTH:
+            raise Refusal(f"a note can have {MAX_NOTE_LENGTH:,} characters; got {len(note):,}.")
+        self.amend(tags=kept, note=note.strip())
+
+    def replan(self, experiment: Experiment, planned: int) -> None:
+        """For the holder of the lock."""
+        write_model(self.folder / "experiment.json", experiment)
+        self.amend(planned=planned)
 
     def delete(self) -> None:
         self.stop()

@@ -5,7 +5,7 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,8 @@ def replacing(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".{secrets.token_hex(4)}-{path.name}")
     try:
         yield partial
+        with partial.open("rb+") as file:  # else a power cut could keep the name and lose the bytes
+            os.fsync(file.fileno())
         move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
@@ -40,10 +42,37 @@ def write_model(path: Path, model: BaseModel) -> None:
         partial.write_text(model.model_dump_json(indent=1), "utf-8")
 
 
-def append_record(path: Path, record: Mapping[str, float]) -> None:
-    finite = {key: value if math.isfinite(value) else None for key, value in record.items()}
-    with path.open("a") as file:
-        file.write(json.dumps(finite) + "\n")
+def _lines(records: Iterable[Record]) -> bytes:
+    def finite(value: Any) -> Any:
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    rows = ({key: finite(value) for key, value in record.items()} for record in records)
+    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+
+
+def append_records(path: Path, records: Iterable[Record], durable: bool = False) -> None:
+    """All of them or, on a full disk, none."""
+    size = None
+    try:
+        with path.open("ab") as file:
+            size = file.tell()
+            file.write(_lines(records))
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError:
+        if size is not None:
+            os.truncate(path, size)
+        raise
+
+
+def keep_records(path: Path, keep: Callable[[Record], bool]) -> list[Record]:
+    """Rewrite a journal with only these of its whole lines, so that it can be added to again."""
+    records = list(filter(keep, read_records(path)))
+    if path.exists():
+        with replacing(path) as partial:
+            partial.write_bytes(_lines(records))
+    return records
 
 
 def read_records(path: Path, last_bytes: int | None = None) -> list[Record]:
@@ -52,7 +81,8 @@ def read_records(path: Path, last_bytes: int | None = None) -> list[Record]:
         with path.open("rb") as file:
             if last_bytes and file.seek(max(0, path.stat().st_size - last_bytes)):
                 file.readline()
-            lines = file.read().split(b"\n")[:-1]
+            # After a power cut, the end that never reached the disk can read as zeros.
+            lines = file.read().partition(b"\0")[0].split(b"\n")[:-1]
     except FileNotFoundError:
         return []
     records: list[Record] = json.loads(b"[" + b",".join(lines) + b"]")

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,9 +14,11 @@ from lab.data import DataCard, Dataset
 from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.recipe import dataset_of, needs_of
-from lab.store.entry import Entry, State, Status, Summary
+from lab.store.entry import Entry, Summary
 from lab.store.files import Record, read_records
+from lab.store.records import State, Status
 
+RATE = "learning_rate"  # in the history, if a schedule changes it
 _BYTES_FOR_PACE = 6000  # about ten seconds of points
 
 
@@ -41,8 +43,8 @@ class RunSummary(Summary):
     @property
     def score_names(self) -> list[str]:
         """The history's scores, without any that is zero throughout, as an unused penalty is."""
-        names = [name for name in self.best or {} if name not in ("epoch", "seconds")]
-        return [name for name in names if any(row[name] for row in self.history)]
+        names = [name for name in self.best or {} if name not in ("epoch", "seconds", RATE)]
+        return [name for name in names if any(row.get(name) for row in self.history)]
 
     @property
     def progress(self) -> float:
@@ -76,8 +78,17 @@ class RunSummary(Summary):
             "best_epoch": self.best and self.best["epoch"],
             "best": self.best,
             "history": self.history,
+            "ending": self.status.ending,
+            "baseline": self.status.baseline,
+            "clean_train": self.status.checkup and self.status.checkup.train,
+            "parent": self.header.origin and self.header.origin.id,
+            "group": self.header.group and self.header.group.key,
             **trial,
         }
+
+
+def _file(name: str) -> Any:
+    return property(lambda run: run.folder / name)
 
 
 @dataclass(frozen=True)
@@ -107,19 +118,36 @@ class Run(Entry):
         header, status = self._read()
         points = self.points(_BYTES_FOR_PACE) if status.state is State.RUNNING else []
         try:
-            history = read_records(self.folder / "history.jsonl")
+            history = self.history()
         except ValueError:
             damage = {"state": State.FAILED, "error": f"history.jsonl in {self.folder} is damaged."}
             history, status = [], status.model_copy(update=damage)
         return RunSummary(self.id, header, status, history, points)
 
+    history_file: ClassVar[Path] = _file("history.jsonl")
+    points_file: ClassVar[Path] = _file("steps.jsonl")
+    probes_file: ClassVar[Path] = _file("layers.jsonl")
+    checkpoint_file: ClassVar[Path] = _file("checkpoint.npz")
+    model_file: ClassVar[Path] = _file("model.keras")
+
     @property
     def has_model(self) -> bool:
-        return (self.folder / "history.jsonl").exists()
+        return self.history_file.exists() and self.history_file.stat().st_size > 0
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.checkpoint_file.exists()
+
+    def history(self) -> list[Record]:
+        return read_records(self.history_file)
 
     def points(self, last_bytes: int | None = None) -> list[Record]:
         """Training scores every few steps."""
-        return read_records(self.folder / "steps.jsonl", last_bytes)
+        return read_records(self.points_file, last_bytes)
+
+    def probes(self) -> list[Record]:
+        """What the layers looked like, from the start on."""
+        return read_records(self.probes_file)
 
     @property
     def card(self) -> DataCard:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lab.store.entry import Entry, State, Summary
+from lab.store.entry import Entry, Summary
+from lab.store.records import State
 from lab.store.run import Run, RunSummary
 
 
@@ -67,7 +68,7 @@ class Sweep(Entry):
 
     @property
     def has_model(self) -> bool:
-        return any(self.folder.glob("*/history.jsonl"))
+        return any(trial.has_model for trial in self.trials())
 
     def summary(self) -> SweepSummary:
         header, status = self._read()

@@ -9,7 +9,15 @@ from lab.experiment.paths import Setting
 from lab.settings import choices, hints, takes
 
 # Changing any of these would put trials' scores on different scales.
-_FIXED = ("name", "task", "sweep", "data.source", "data.split", "training.objective")
+_FIXED: tuple[str, ...] = (
+    "name",
+    "task",
+    "sweep",
+    "data.source",
+    "data.split",
+    "training.objective",
+)
+_FIXED += ("parent", "training.device")
 
 
 def proposed_dimension(setting: Setting) -> Range | Choice | None:
@@ -24,9 +32,11 @@ def proposed_dimension(setting: Setting) -> Range | Choice | None:
 
 def short_name(path: str) -> str:
     """`model.layers.hidden.units` reads as `hidden.units`."""
-    for prefix in ("model.layers.", "training.optimizer.", "training."):
-        path = path.removeprefix(prefix)
-    return path.replace(".kernel_regularizer.", ".")
+    path = path.replace(".kernel_regularizer.", ".")
+    for prefix in ("model.layers.", "model.", "training.optimizer.", "training.", "data."):
+        if path.startswith(prefix):
+            return path.removeprefix(prefix)
+    return path
 
 
 def is_whole(experiment: Experiment, path: str) -> bool:

@@ -3,9 +3,11 @@
 import keras
 import pytest
 
-from lab.experiment import validate
+from lab.engine.training import train_run
+from lab.experiment import validate, with_values
 from lab.jobs.queue import recipe_in
 from lab.plan import choose_plan
+from lab.store import Run
 
 
 @pytest.fixture
@@ -18,3 +20,25 @@ def recipe_of(workspace, squares):
         return recipe, choose_plan(recipe, keras.backend.backend(), gpu=False, cores=1)
 
     return make
+
+
+@pytest.fixture
+def queued(workspace, recipe_of):
+    def make(layers, changes=None, **options):
+        recipe, plan = recipe_of(layers, **options)
+        recipe = recipe_in(workspace, with_values(recipe.experiment, changes or {}))
+        run = workspace.reserve(Run)
+        run.create(recipe.experiment, recipe.objective, recipe.experiment.training.epochs)
+        return run, plan
+
+    return make
+
+
+@pytest.fixture
+def trained(queued):
+    def train(layers, changes=None, should_prune=None, **options):
+        run, plan = queued(layers, changes, **options)
+        train_run(run, plan, should_prune)
+        return run
+
+    return train

@@ -62,13 +62,15 @@ def test_arguments_and_defaults_are_those_of_keras(type):
     ours, theirs = Layer.types[type], inspect.signature(getattr(keras.layers, type)).parameters
     for name, field in ours.model_fields.items():
         assert field.description and hints(field)
-        if name in ("name", "inputs", "repeat", "trainable", *ours.our_own):
+        if name in ("name", "inputs", "repeat", "trainable", "optimizer", *ours.our_own):
             continue
         default = theirs[name].default
         if field.is_required():
             assert default is inspect.Parameter.empty
         elif default is not inspect.Parameter.empty:
             otherwise = {"linear": None, Penalty(): None, "random_uniform": "uniform"}
+            if hints(field)["inherits"] and field.default is None:
+                continue  # left out, it is not passed on to Keras
             spelt = [field.default, otherwise.get(field.default, field.default)]
             assert all(str(each).lower() in str(spelt).lower() for each in np.ravel(default)), name
 

@@ -62,6 +62,8 @@ OPTIMIZERS = [
     {"type": "SGD", "global_clipnorm": 0.5},
     {"type": "SGD", "clipnorm": 0.2},
     {"type": "SGD", "clipvalue": 0.02},
+    {"type": "AdamW", "learning_rate": 0.01, "weight_decay": 0.5, "global_clipnorm": 1},
+    {"type": "SGD", "momentum": 0.9, "weight_decay": 0.1},
 ]
 
 
@@ -77,7 +79,7 @@ def assert_trains_as_keras_does(recipe, plan, optimizer):
     trainer = train(recipe, plan)
     network = Network(recipe.analysis.layers, recipe.analysis.input_shape, recipe.dataset.card)
     network.adapt(recipe.dataset.examples.x, recipe.dataset.indices["train"])
-    start = network.named(network.variables)
+    start = network.weights()
     arguments = {key: value for key, value in optimizer.items() if key != "type"}
     network.keras.compile(
         getattr(keras.optimizers, optimizer["type"])(**arguments),
@@ -90,7 +92,7 @@ def assert_trains_as_keras_does(recipe, plan, optimizer):
         assert len(order) % 16
         fitted = network.keras.fit(x[order], y[order], 16, shuffle=False, verbose=0).history
 
-    ours, theirs = trainer.weights(), network.named(network.variables)
+    ours, theirs = trainer.weights(), network.weights()
     assert max(np.abs(theirs[name] - start[name]).max() for name in start) > 1e-3
     for name in theirs:
         np.testing.assert_allclose(ours[name], theirs[name], rtol=1e-4, atol=1e-5, err_msg=name)
@@ -133,7 +135,7 @@ def test_an_auxiliary_output_adds_its_loss_as_in_keras(recipe_of):
     for epoch in (1, 2):
         order = epoch_order(recipe.dataset.indices["train"], 0, epoch)
         fitted = network.keras.fit(x[order], [y[order]] * 2, 8, shuffle=False, verbose=0).history
-    for name, theirs in network.named(network.variables).items():
+    for name, theirs in network.weights().items():
         np.testing.assert_allclose(trainer.weights()[name], theirs, rtol=1e-4, atol=1e-5)
     scores = trainer.scores()
     assert scores["loss"] + scores["auxiliary_loss"] == pytest.approx(fitted["loss"][0], rel=1e-4)
@@ -182,7 +184,7 @@ def test_layers_start_differently_and_as_their_initialiser_says(recipe_of):
     dense = {"type": "Dense", "units": 64, "kernel_initializer": "he_normal"}
     lstm = {"type": "LSTM", "units": 4, "bidirectional": True}
     layers = ["Flatten", dense, dense, ROWS, lstm, "Output"]
-    weights = Trainer(*recipe_of(layers)).weights()
+    weights = Trainer(*recipe_of(layers)).network.weights()
     assert weights["dense_1.0"].std() == pytest.approx(np.sqrt(2 / 64), rel=0.05)
     assert not np.allclose(weights["dense_1.0"], weights["dense_2.0"])
     assert not np.allclose(weights["lstm_1.0"], weights["lstm_1.3"])

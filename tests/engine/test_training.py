@@ -1,17 +1,19 @@
 """Whole runs, trained in this process."""
 
 import shutil
+from types import SimpleNamespace
 
 import keras
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
-from sklearn.metrics import accuracy_score, log_loss
+from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 
+from lab.diagnosis.report import Diagnosis
 from lab.engine import inspection
 from lab.engine.training import train_run
 from lab.errors import Refusal
-from lab.experiment import validate, with_values
+from lab.experiment import validate
 from lab.jobs.queue import recipe_in
 from lab.plan import choose_plan
 from lab.store import Run
@@ -23,20 +25,6 @@ CNN = [
     "Output",
 ]
 LINEAR = ["Flatten", "Output"]
-
-
-@pytest.fixture
-def trained(workspace, recipe_of):
-    def train(layers, changes=None, should_prune=None, **options):
-        recipe, plan = recipe_of(layers, **options)
-        experiment = with_values(recipe.experiment, changes or {})
-        run = workspace.reserve(Run)
-        validated = experiment.data.split.validation > 0
-        run.create(experiment, recipe.task.objective(experiment.training.objective, validated), 1)
-        train_run(run, plan, should_prune)
-        return run
-
-    return train
 
 
 def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
@@ -52,9 +40,14 @@ def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
         rows = dataset.indices[part]
         probabilities = np.asarray(model(x[rows].astype("float32")))
         accuracy = accuracy_score(y[rows], probabilities.argmax(1))
-        return {"accuracy": accuracy, "loss": log_loss(y[rows], probabilities)}
+        return {
+            "accuracy": accuracy,
+            "loss": log_loss(y[rows], probabilities),
+            "balanced_accuracy": balanced_accuracy_score(y[rows], probabilities.argmax(1)),
+        }
 
     assert scores("validation")["loss"] == pytest.approx(summary.best["val_loss"], abs=1e-5)
+    assert summary.status.checkup.train == pytest.approx(scores("train"), abs=1e-5)
     result = inspection.evaluate(run, None)
     assert result["metrics"] == pytest.approx(scores("test"), abs=1e-5)
     train, test = dataset.indices["train"], dataset.indices["test"]
@@ -62,6 +55,7 @@ def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
     baseline = {
         "accuracy": dummy.score(test, y[test]),
         "loss": log_loss(y[test], dummy.predict_proba(test)),
+        "balanced_accuracy": balanced_accuracy_score(y[test], dummy.predict(test)),
     }
     assert result["baseline"] == pytest.approx(baseline)
 
@@ -79,11 +73,69 @@ def test_early_stopping_counts_epochs_since_the_best(trained):
     assert len(run.summary().history) == 13
 
 
-def test_a_diverging_run_fails_with_advice(trained):
-    layers = ["Flatten", *[{"type": "Dense", "units": 8}] * 3, "Output"]
-    run = trained(layers, standardize=False, optimizer={"type": "SGD", "learning_rate": 1000})
-    assert run.status.state == "failed"
-    assert "standardising the inputs, a learning rate below 1e+03" in run.status.error
+def test_early_stopping_can_watch_another_score_than_the_objective(trained):
+    slow = {"type": "SGD", "learning_rate": 1e-6}
+    run = trained(LINEAR, optimizer=slow, epochs=6, patience=2, monitor="val_loss")
+    assert (len(run.history()), run.summary().best["epoch"]) == (6, 1)
+    run = trained(LINEAR, optimizer=slow, epochs=6, patience=2, monitor="val_loss", min_delta=0.1)
+    assert run.status.ending == "Stopped early: no better val_loss since epoch 1."
+    assert len(run.history()) == 3
+
+
+def test_a_time_budget_cuts_the_epoch_short_and_keeps_a_model(trained):
+    run = trained(LINEAR, max_minutes=1e-9, batch_size=1, epochs=50)
+    assert (run.status.state, len(run.history())) == ("done", 1)
+    assert run.points()[-1]["epoch"] < 1
+    assert "time budget" in run.status.ending
+    assert run.model_file.exists()
+
+
+@pytest.mark.parametrize(
+    ("start", "standardize", "cause"),
+    [
+        (None, False, "The inputs are not standardised"),
+        (None, True, "Try a learning rate below 1e+03"),
+        (30, True, "Try smaller first weights"),
+    ],
+)
+def test_a_diverging_run_fails_with_its_cause_and_its_curve(trained, start, standardize, cause):
+    layers = [
+        "Flatten",
+        *[{"type": "Dense", "units": 8, "kernel_initializer": start}] * 3,
+        "Output",
+    ]
+    run = trained(layers, standardize=standardize, optimizer={"type": "SGD", "learning_rate": 1000})
+    assert (run.status.state, run.status.fault) == ("failed", "diverged")
+    assert cause in run.status.error
+    assert run.points()[-1]["loss"] is None
+
+
+def test_running_out_of_memory_suggests_a_batch_size(trained, monkeypatch):
+    """A real allocation, of more than an address space."""
+    monkeypatch.setattr("lab.recipe.require_memory", lambda *_: None)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=10**18))
+    wide = [
+        {"type": "ZeroPadding2D", "padding": 10**6},
+        {"type": "Conv2D", "filters": 1, "kernel_size": 3},
+    ]
+    run = trained([*wide, "GlobalMaxPooling2D", "Output"], batch_size=100)
+    assert run.status.error == "it ran out of CPU memory. Try a batch_size of 64."
+    [finding] = Diagnosis.of(run).findings
+    assert finding.change.experiment.training.batch_size == 64
+
+
+def test_the_test_split_guides_no_choice(trained, squares, tmp_path):
+    x, y = np.load(squares).values()
+    results = []
+    for name, test in (("a", (x[:30], y[:30])), ("b", (255 - x[30:50], y[50:70]))):
+        np.savez(tmp_path / name, x_train=x[70:], y_train=y[70:], x_test=test[0], y_test=test[1])
+        source = {"data.source": str(tmp_path / f"{name}.npz")}
+        run = trained(LINEAR, source, epochs=6, schedule={"type": "ReduceOnPlateau", "patience": 1})
+        rows = [row | {"seconds": 0} for row in run.history()]
+        results.append(
+            (rows, run.status.checkup, run.status.baseline, run.weights()["output_1.0"].tolist())
+        )
+    assert results[0] == results[1]
 
 
 def test_a_pruned_run_keeps_what_it_reached(trained):

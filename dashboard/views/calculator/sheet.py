@@ -16,8 +16,9 @@ from lab.calculator.ledger import Ledger
 from lab.errors import Refusal
 from lab.exchange import links
 from lab.experiment import Experiment
-from lab.jobs.measuring import Measurement
+from lab.jobs.errands import Errand
 from lab.recipe import calculate
+from lab.results import Timing
 
 _PINNED = "a"  # its link's parameter
 
@@ -43,7 +44,7 @@ class Choices:
     precision: str = "float32"
     pinned: Pin | None = None
     formula: tuple[str | None, str] | None = None  # a layer (None: the whole), and a column
-    measurement: Measurement | None = None
+    measurement: Errand[Timing] | None = None
     links_seen: set[str] = field(default_factory=set)
 
 

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from dashboard import components, cost_charts, draft, text
+from dashboard import components, cost_charts, draft, frame, text
 from dashboard.components import Cell, TableRow
 from dashboard.views.calculator.sheet import Sheet
 from lab import formatting
 from lab.calculator import comparison, scaling
 from lab.calculator.ledger import FIGURES, Ledger
 from lab.experiment import Experiment
-from lab.jobs.measuring import Measurement
+from lab.jobs import errands
 from lab.layers.fields import MAX_SIZE
 
 _COMPARED = ("params", "macs", "activations", "training_memory")
@@ -115,12 +115,12 @@ def measure(sheet: Sheet) -> None:
             choices.measurement.cancel()
         choices.measurement = None
         if not is_running:
-            choices.measurement = Measurement(sheet.experiment)
+            choices.measurement = errands.measure(sheet.experiment)
         st.rerun()
     if (measurement := choices.measurement) is None:
         return
     if is_running:
-        st.fragment(_await, run_every=0.5)(measurement)
+        frame.awaiting(measurement, "Measuring. A small network takes about ten seconds.")
         return
     timing, measured = measurement.result(), measurement.experiment
     estimate = formatting.memory(Ledger.of(measured).totals["training_memory"])
@@ -133,9 +133,3 @@ def measure(sheet: Sheet) -> None:
         f"Of that memory, the estimate of {estimate} counts the tensors. The rest is the compiled "
         "step, scratch space, and the loop's copies of the weights."
     )
-
-
-def _await(measurement: Measurement) -> None:
-    if measurement.is_done:
-        st.rerun()
-    st.caption(":shimmer[Measuring. A small network takes about ten seconds.]")

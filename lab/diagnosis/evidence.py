@@ -1,0 +1,121 @@
+"""The facts about a run that the rules weigh. None of them comes from the test split."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+
+from lab.architecture import Analysis
+from lab.diagnosis.layers import Probe
+from lab.experiment import Experiment
+from lab.layers import Layer
+from lab.optimizers import SGD
+from lab.store import Run, RunSummary
+from lab.tasks import task_named
+from lab.tasks.base import VALIDATION
+
+_FITS_WELL = 0.8  # of the way from the baseline to a perfect score
+_REACHES_GOAL = 0.95  # of the way to a score that is known to be within reach
+
+
+@dataclass(frozen=True)
+class Evidence:
+    run: Run
+    summary: RunSummary
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return self.run.experiment
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        return self.run.analysis()
+
+    def layers_with(self, setting: str) -> list[Layer]:
+        """The model's layers and blocks that have this setting, with the network's filled in."""
+        return [x for x in self.experiment.model.settled_layers if hasattr(x, setting)]
+
+    @property
+    def diverged(self) -> bool:
+        return self.summary.status.fault == "diverged"
+
+    @cached_property
+    def _probes(self) -> list[Probe]:
+        records = self.run.probes()
+        return [Probe(record) for record in (*records[:1], *records[-1:])]
+
+    @property
+    def start(self) -> Probe | None:
+        """The layers before the first step."""
+        return self._probes[0] if self._probes else None
+
+    @property
+    def end(self) -> Probe | None:
+        return self._probes[-1] if self._probes and not self.diverged else None
+
+    @property
+    def pace(self) -> float:
+        """How far a step at the full rate moves the first weights, once momentum has built up."""
+        optimizer = self.experiment.training.optimizer
+        carried = optimizer.momentum if isinstance(optimizer, SGD) else 0
+        return self.start.pace / (1 - carried) if self.start else 0
+
+    @property
+    def metric(self) -> str:
+        """The task's main score."""
+        return next(iter(task_named(self.experiment.task).metrics))
+
+    def skill(self, score: float, metric: str | None = None) -> float:
+        """0 at the baseline, and 1 at a perfect score."""
+        task, metric = task_named(self.experiment.task), metric or self.metric
+        base = self.summary.status.baseline[metric]
+        room = float((task.metrics | task.split_metrics)[metric] == "max") - base
+        return (score - base) / room if room else 1
+
+    @property
+    def clean(self) -> dict[str, float] | None:
+        """The kept model's scores on training examples, without dropout."""
+        checkup = self.summary.status.checkup
+        return checkup.train if checkup else None
+
+    def noise(self, name: str) -> float:
+        checkup = self.summary.status.checkup
+        return checkup.noise.get(name, 0) if checkup else 0
+
+    @property
+    def fits_poorly(self) -> bool:
+        best = self.summary.best
+        if self.diverged or not best:
+            return self.diverged
+        # Dropout only lowers the running score, so the better of the two is fair.
+        both = (best, self.clean or best)
+        if min(scores["loss"] for scores in both) > self.summary.status.baseline["loss"]:
+            return True
+        skill = max(self.skill(scores[self.metric]) for scores in both)
+        goal = self.experiment.training.goal
+        return skill < (_REACHES_GOAL * self.skill(goal) if goal else _FITS_WELL)
+
+    @property
+    def held_out(self) -> float | None:
+        """The kept model's main score on validation."""
+        return (self.summary.best or {}).get(VALIDATION + self.metric)
+
+    @property
+    def gap(self) -> float:
+        """How much more skill the kept model has on training examples than on validation."""
+        if self.clean is None or self.held_out is None:
+            return 0
+        return self.skill(self.clean[self.metric]) - self.skill(self.held_out)
+
+    def curve(self, name: str) -> list[float]:
+        return [row[name] for row in self.summary.history if name in row]
+
+    @property
+    def last_quarter(self) -> int:
+        """In epochs."""
+        return max(1, len(self.summary.history) // 4)
+
+    def late_fall(self, name: str) -> float:
+        """The share by which a loss fell, from the quarter before the last to the last."""
+        values, span = self.curve(name), self.last_quarter
+        before = values[-2 * span : -span]
+        return 1 - fmean(values[-span:]) / fmean(before) if any(before) else 0

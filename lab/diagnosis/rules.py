@@ -1,0 +1,275 @@
+"""The rules, with causes before their symptoms. docs/diagnosis.md states each in words."""
+
+from itertools import accumulate
+from statistics import median
+from typing import NamedTuple
+
+from lab import formatting
+from lab.diagnosis import changes
+from lab.diagnosis.changes import Change
+from lab.diagnosis.divergence import explosion
+from lab.diagnosis.evidence import Evidence
+from lab.store.run import RATE
+from lab.tasks.base import VALIDATION
+
+# The share of itself by which a step moves a layer, at the start.
+_SLOW, _SOUND, _FAST = 1e-3, 0.015, 0.15
+_RESTLESS = 0.01  # the same, at the end
+_FADED, _FAINT = 1e-3, 1e-4  # a first layer's gradient against the last's; any layer's at all
+_DEAD, _SATURATED = 0.7, 0.5  # shares of a layer's units
+_NO_SKILL, _WIDE_GAP = 0.1, 0.12  # of the way from the baseline to a perfect score
+_STILL_FALLING, _CREEPING = 0.08, 0.04  # a loss's fall over the run's last quarter
+
+
+class Finding(NamedTuple):
+    kind: str
+    title: str
+    evidence: str
+    change: Change | None
+
+
+def out_of_memory(e: Evidence) -> Finding | None:
+    status = e.summary.status
+    if status.fault != "memory":
+        return None
+    size, change = status.smaller_batch, None
+    if size:
+        change = changes.setting(e, f"Use batches of {size}", {"training.batch_size": size})
+    evidence = f"Batches of {e.experiment.training.batch_size:,} did not fit on the device."
+    return Finding("out_of_memory", "It ran out of memory", evidence, change)
+
+
+def exploding_gradients(e: Evidence) -> Finding | None:
+    if not (e.fits_poorly and e.start and (evidence := explosion(e.start))):
+        return None
+    return Finding(
+        "exploding_gradients",
+        "The gradients explode",
+        f"{evidence} Around 1 is usual. They grow from layer to layer, or start from large values.",
+        changes.standardized(e)
+        or changes.sound_start(e)
+        or changes.skips(e)
+        or changes.clipping(e)
+        or changes.rate(e, 0.1),
+    )
+
+
+def _passes_nothing(e: Evidence) -> bool:
+    """Whether dropout or dead units block the gradient, so that its size says nothing else."""
+    is_born_dead = e.start and e.start.highest("dead")[1] >= _DEAD and not changes.sound_start(e)
+    return bool(is_born_dead or changes.lighter_dropout(e))
+
+
+def vanishing_gradients(e: Evidence) -> Finding | None:
+    if not (e.fits_poorly and e.start) or _passes_nothing(e):
+        return None
+    (first, early), *_, (last, late) = [*e.start.each("gradient").items()] * 2
+    stuck, share = e.start.highest("saturated")
+    # A block that starts as the identity has no gradient inside at first, by design.
+    waits = any(getattr(x, "gamma_initializer", None) == "zeros" for x in e.analysis.layers)
+    if (largest := e.start.highest("gradient")[1]) < _FAINT:
+        evidence = f"At the start, no layer's gradient had a norm above {largest:.2g}."
+    elif share > _SATURATED:
+        evidence = f"At the start, {share:.0%} of the units of {stuck} were saturated, so flat."
+    elif early < _FADED * late and not waits:
+        evidence = (
+            f"At the start, the gradient's norm was {late:.2g} at {last}, and only {early:.2g} at "
+            f"{first}."
+        )
+    else:
+        return None
+    return Finding(
+        "vanishing_gradients",
+        "The gradients vanish",
+        f"{evidence} Too little reaches the early layers for them to learn.",
+        changes.standardized(e)
+        or changes.sound_start(e)
+        or changes.rectified(e)
+        or changes.skips(e)
+        or changes.he_everywhere(e),
+    )
+
+
+def rate_too_high(e: Evidence) -> Finding | None:
+    if not e.fits_poorly or (e.start and explosion(e.start)):
+        return None
+    symptom = "The loss became NaN or infinite." if e.diverged else _overshooting(e)
+    if not symptom or not (e.diverged or e.pace > _FAST or _is_lost_unwatched(e)):
+        return None
+    pace = f" At the start, a step moved the weights by {e.pace:.0%} of their size; 1% is usual."
+    factor = min(0.3, _SOUND / e.pace) if e.pace > _FAST else 0.1
+    return Finding(
+        "rate_too_high",
+        "The learning rate is too high",
+        symptom + pace * (_FAST < e.pace < 100),
+        changes.standardized(e) or changes.rate(e, factor),
+    )
+
+
+def _is_lost_unwatched(e: Evidence) -> bool:
+    return not e.start and e.curve("loss")[-1] > 1.5 * e.summary.status.baseline["loss"]
+
+
+def _overshooting(e: Evidence) -> str | None:
+    losses, baseline = e.curve("loss"), e.summary.status.baseline["loss"]
+    if max(losses) > baseline:
+        return f"The training loss reached {max(losses):.3g}, above the baseline's {baseline:.3g}."
+    for epoch, (loss, lowest) in enumerate(zip(losses, accumulate(losses, min), strict=True), 1):
+        if loss > 1.05 * lowest:
+            return f"The training loss rose from {lowest:.3g} to {loss:.3g} by epoch {epoch}."
+    if not (e.start and e.end):
+        return None
+    for stuck in ("dead", "saturated"):
+        name, share = e.end.highest(stuck)
+        if share > e.start.each(stuck).get(name, 0) + 0.5:
+            return f"Training left {share:.0%} of the units of {name} {stuck}."
+    if e.end.pace > _RESTLESS:
+        return f"The weights never settled: at the end they still moved {e.end.pace:.1%} a step."
+    return None
+
+
+def rate_too_low(e: Evidence) -> Finding | None:
+    if e.diverged or not (e.fits_poorly or e.late_fall("loss") > _CREEPING) or not e.pace:
+        return None
+    full = e.experiment.training.optimizer.learning_rate
+    typical = median(e.curve(RATE) or [full])
+    if (pace := e.pace * typical / full) >= _SLOW or (e.pace >= _SLOW and not e.fits_poorly):
+        return None
+    evidence = (
+        f"At a rate of {typical:.2g}, a step moves the weights by {100 * pace:.1g}% of their "
+        f"size; 1% is usual at the start. The training loss ended at {e.curve('loss')[-1]:.3g}."
+    )
+    change = changes.rate(e, _SOUND / e.pace) if e.pace < _SLOW else changes.constant_rate(e)
+    return Finding("rate_too_low", "The learning rate is too low", evidence, change)
+
+
+def dead_units(e: Evidence) -> Finding | None:
+    if not (e.fits_poorly and e.end):
+        return None
+    name, share = e.end.highest("dead")
+    if share < _DEAD or changes.lighter_penalty(e):  # that kills units by shrinking them
+        return None
+    return Finding(
+        "dead_units",
+        "Many units are dead",
+        f"{share:.0%} of the units of {name} give 0 for every example that was tried. No gradient "
+        "passes them, so they cannot recover.",
+        changes.standardized(e) or changes.leaky(e),
+    )
+
+
+def stale_statistics(e: Evidence) -> Finding | None:
+    best = e.summary.best
+    if not (best and e.clean and e.clean["loss"] > 1.5 * best["loss"] + 0.1):
+        return None
+    if not (change := changes.quicker_averages(e)):
+        return None
+    return Finding(
+        "stale_statistics",
+        "Batch normalisation lags behind",
+        f"On training examples the loss is {best['loss']:.3g} with each batch's statistics, but "
+        f"{e.clean['loss']:.3g} with the moving averages that predictions use.",
+        change,
+    )
+
+
+def no_better_than_baseline(e: Evidence) -> Finding | None:
+    name, score = e.summary.header.objective.name, e.summary.score
+    metric = name.removeprefix(VALIDATION)
+    if score is None or e.diverged:
+        return None
+    baseline = e.summary.status.baseline[metric]
+    if e.skill(score, metric) > _NO_SKILL and abs(score - baseline) > e.noise(name):
+        return None
+    evidence = (
+        f"Its best {name} is {formatting.score(score)}. Ignoring the input, and answering by the "
+        f"classes' shares, gives {formatting.score(baseline)}."
+    )
+    if memorises := e.gap > _WIDE_GAP:
+        evidence += " It does fit its training examples, so check that the labels match the inputs."
+    return Finding(
+        "no_better_than_baseline",
+        "It is no better than the baseline",
+        evidence,
+        changes.lighter_dropout(e)
+        or changes.lighter_penalty(e)
+        or changes.standardized(e)
+        or changes.balanced(e)
+        or (changes.regularized(e) if memorises else changes.plain_adam(e) or changes.larger(e)),
+    )
+
+
+def high_variance(e: Evidence) -> Finding | None:
+    if e.clean is None or e.held_out is None or e.gap < _WIDE_GAP:
+        return None
+    if abs(e.clean[e.metric] - e.held_out) < 2 * e.noise(VALIDATION + e.metric):
+        return None
+    return Finding(
+        "high_variance",
+        "High variance: it overfits",
+        f"Without dropout, its {e.metric} is {e.clean[e.metric]:.3f} on training examples, but "
+        f"{e.held_out:.3f} on validation. More data is the surest cure, then regularisation.",
+        changes.regularized(e),
+    )
+
+
+def stopped_too_soon(e: Evidence) -> Finding | None:
+    name = "loss" if e.held_out is None else f"{VALIDATION}loss"
+    losses, span = e.curve(name), e.last_quarter
+    if not losses:
+        return None
+    was_cut = e.summary.status.ending and e.experiment.training.patience < 5
+    if len(losses) == 1:
+        evidence = "One epoch is rarely enough."
+    elif e.late_fall(name) > _STILL_FALLING and min(losses) in losses[-span:]:
+        evidence = f"{name} was still falling, by {e.late_fall(name):.0%} {_lately(span)}."
+    elif (e.fits_poorly or was_cut) and e.gap < _WIDE_GAP / 2 and e.late_fall("loss") > _CREEPING:
+        evidence = (
+            f"The training loss was still falling, by {e.late_fall('loss'):.0%} {_lately(span)}, "
+            "and it was not yet overfitting."
+        )
+    else:
+        return None
+    return Finding("stopped_too_soon", "It stopped too soon", evidence, changes.longer(e))
+
+
+def _lately(epochs: int) -> str:
+    return "in the last epoch" if epochs == 1 else f"over the last {epochs} epochs"
+
+
+def high_bias(e: Evidence) -> Finding | None:
+    if not (e.clean and e.fits_poorly):
+        return None
+    goal = e.experiment.training.goal
+    doubt = "If the labels allow no better, set training.goal to what is within reach."
+    return Finding(
+        "high_bias",
+        "High bias: it underfits",
+        f"Even on its training examples, and without dropout, its {e.metric} is only "
+        f"{e.clean[e.metric]:.3f}. " + (f"The goal is {goal:g}." if goal else doubt),
+        changes.lighter_penalty(e)
+        or changes.lighter_dropout(e)
+        or changes.unfrozen(e)
+        or changes.gated(e)
+        or changes.larger(e),
+    )
+
+
+def findings(e: Evidence) -> list[Finding]:
+    """Fit and generalisation are judged only if nothing kept the network from training."""
+    if finding := out_of_memory(e):
+        return [finding]
+    if not (e.summary.status.baseline and (e.summary.history or e.diverged)):
+        return []
+    cause = exploding_gradients(e) or vanishing_gradients(e) or rate_too_high(e)
+    if not _passes_nothing(e):
+        cause = cause or rate_too_low(e)
+    faults = [x for x in (cause, dead_units(e), stale_statistics(e)) if x]
+    if useless := no_better_than_baseline(e):
+        if not (faults or changes.lighter_dropout(e) or changes.lighter_penalty(e)):
+            faults = [x for x in [stopped_too_soon(e)] if x]
+        return [*faults, useless._replace(change=faults[0].change) if faults else useless]
+    if faults or e.diverged:
+        return faults
+    variance, unfinished = high_variance(e), stopped_too_soon(e)
+    return [x for x in (variance, unfinished or high_bias(e)) if x]

@@ -1,0 +1,80 @@
+"""More of a run: the rest of it, further epochs, other seeds, or every fold."""
+
+import secrets
+from typing import Literal
+
+from filelock import Timeout
+
+from lab.errors import Refusal
+from lab.experiment import Experiment, with_values
+from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.training import MAX_SEED
+from lab.jobs.queue import Queue, recipe_in, submit_run
+from lab.plan import chosen_backend, installed
+from lab.store import Recorder, Run, State
+from lab.store.records import Group, Status
+
+
+def obstacle_to_resuming(run: Run, status: Status) -> str | None:
+    if run.sweep:
+        return "is a trial, and trials keep no checkpoint. Clone it, and train that."
+    if status.state.is_active:
+        return f"is {status.state} already."
+    if status.fault == "diverged":
+        return "diverged, and would again. Its diagnosis suggests a change."
+    if run.has_model and not run.has_checkpoint:
+        return "has no checkpoint. Clone it, and train that."
+    return None
+
+
+def resume(run: Run, more_epochs: int | None = None) -> None:
+    """Queue the rest of a run or, instead of that, this many epochs past its last."""
+    if obstacle := obstacle_to_resuming(run, run.status):
+        raise Refusal(f"{run.id} {obstacle}")
+    plan = run.status.plan
+    queue = Queue(run.workspace, installed(plan.backend) if plan else chosen_backend())
+    if run.has_checkpoint:
+        run.dataset()  # refuses data that has changed
+    try:
+        with Recorder(run, patience=3) as recorder:
+            if obstacle := obstacle_to_resuming(run, recorder.status):
+                raise Refusal(f"{run.id} {obstacle}")
+            if more_epochs is not None:
+                run.replan(*_extended(run, more_epochs))
+            elif recorder.status.state is State.DONE:
+                raise Refusal(f"{run.id} is done. To train it further, say how many more epochs.")
+            recorder.requeue()
+    except Timeout:
+        raise Refusal(f"{run.id} is running already.") from None
+    queue.add(run.id)
+
+
+def _extended(run: Run, more: int) -> tuple[Experiment, int]:
+    if more < 1:
+        raise Refusal(f"the number of further epochs must be 1 or more; got {more}.")
+    experiment, epochs = run.experiment, len(run.history()) + more
+    training = experiment.training.lasting(epochs).model_dump()
+    return with_values(experiment, {"training": training}), epochs
+
+
+def repeat(run: Run, kind: Literal["seeds", "folds"], count: int) -> list[Run]:
+    """A group of runs like this one. Among seeds, the run itself counts if it can."""
+    if not 2 <= count <= MAX_FOLDS:
+        raise Refusal(f"the number of {kind} must be from 2 to {MAX_FOLDS}; got {count}.")
+    original, group = run.experiment, Group(key=secrets.token_hex(4), kind=kind)
+    changes: list[dict[str, int]]
+    if kind == "folds":
+        changes = [{"data.split.folds": count, "data.split.fold": n + 1} for n in range(count)]
+    else:
+        seeds = ((original.training.seed + n) % (MAX_SEED + 1) for n in range(count))
+        changes = [{"training.seed": seed} for seed in seeds]
+    is_whole = run.is_active or run.status.state is State.DONE
+    joins = kind == "seeds" and is_whole and not (run.sweep or run.header.group)
+    experiments = [with_values(original, {**each, "parent": run.id}) for each in changes[joins:]]
+    if run.has_model:
+        run.dataset()  # on changed data, the runs could not be compared
+    for experiment in experiments:  # all of them, or none
+        recipe_in(run.workspace, experiment)
+    if joins:
+        run.amend(group=group)
+    return [*[run] * joins, *(submit_run(run.workspace, x, group=group) for x in experiments)]
