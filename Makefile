@@ -14,8 +14,11 @@ test: .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
-	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
-	KERAS_BACKEND=tensorflow $(BIN)/pytest -q
+	$(MAKE) -j2 engine-on-jax engine-on-tensorflow
+	KERAS_BACKEND=tensorflow $(BIN)/pytest -q --ignore tests/engine
+
+engine-on-%:
+	KERAS_BACKEND=$* $(BIN)/pytest -q tests/engine
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ONLY)

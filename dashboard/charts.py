@@ -1,5 +1,6 @@
 """Plotly figures, as plain dictionaries: `plotly.graph_objects` is too slow for live charts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from html import escape
 from typing import Any
@@ -12,10 +13,9 @@ from lab import formatting
 from lab.data import PARTS, Dataset
 from lab.data.examples import Array
 from lab.experiment import Choice, Range
-from lab.store import RunSummary, SweepSummary
+from lab.store import SweepSummary
 from lab.store.files import Record
 from lab.sweeps.space import short_name
-from lab.tasks.base import VALIDATION
 
 Figure = dict[str, Any]
 _BUCKETS = 400
@@ -49,59 +49,20 @@ def thinned(rows: list[Record], name: str) -> list[Record]:
     return [rows[index] for index in sorted(kept)]
 
 
-def _line(rows: list[Record], name: str, label: str, **style: Any) -> dict[str, Any]:
+def line(
+    rows: list[Record], name: str, label: str, x: str = "epoch", **style: Any
+) -> dict[str, Any]:
     rows = thinned(rows, name)
     return {
-        "x": [row["epoch"] for row in rows],
+        "x": [row[x] for row in rows],
         "y": [row[name] for row in rows],
         "name": _plain(label),
-        "uid": f"{style.get('legendgroup', label)}-{name}".replace(".", "-"),
+        "uid": re.sub(r"\W", "-", f"{style.get('legendgroup', label)}-{name}"),
         "mode": "lines" if len(rows) > 1 else "markers",
-        "hovertemplate": f"{name} %{{y:.4f}} at epoch %{{x:.3~f}}<extra>%{{fullData.name}}</extra>",
+        "hovertemplate": f"{name} %{{y:.4~g}} at {x} %{{x:.5~g}}<extra>%{{fullData.name}}</extra>",
         "hoverlabel": {"namelength": -1},
         **style,
     }
-
-
-def curves(runs: Sequence[tuple[RunSummary, list[Record]]], metric: str) -> Figure:
-    """For each run: training every few steps, validation by epoch, and the best epoch."""
-    traces = []
-    for run, points in runs:
-        color, label = palette.of_run(run.id), f"{run.name[:30]} ({run.id})"
-        shared = {"legendgroup": run.id, "marker": {"color": color, "size": 5}}
-        by_epoch = VALIDATION + metric
-        is_validated = bool(run.history) and by_epoch in run.history[0]
-        dotted = {"color": color, "width": 1.3, "dash": "dot"}
-        traces.append(
-            _line(points, metric, label, line=dotted, showlegend=not is_validated, **shared)
-        )
-        if is_validated:
-            solid = {"color": color, "width": 2.2}
-            traces.append(_line(run.history, by_epoch, label, line=solid, **shared))
-        if run.best:
-            name = by_epoch if is_validated else metric
-            star = {"marker": {"color": color, "size": 13, "symbol": "star"}, "showlegend": False}
-            best = _line([run.best], name, f"{label}, best epoch", **shared | star)
-            traces.append(best | {"uid": f"{best['uid']}-best"})
-    return figure_of(
-        traces,
-        metric.capitalize(),
-        "epoch",
-        xaxis={"rangemode": "tozero"},
-        yaxis={"autorangeoptions": _past_the_start(traces)},
-        showlegend=len(runs) > 1,
-        uirevision=runs[0][0].id,  # a zoom belongs to one run
-    )
-
-
-def _past_the_start(traces: list[dict[str, Any]]) -> dict[str, float]:
-    """Once there is more to see, keep the first steps' steep fall from flattening the rest."""
-    points = [point for trace in traces for point in zip(trace["x"], trace["y"], strict=True)]
-    if not any(epoch >= 3 for epoch, _ in points):
-        return {}
-    later = [value for epoch, value in points if epoch >= 0.75]
-    margin = 0.15 * (max(later) - min(later)) or 0.05
-    return {"clipmin": min(later) - margin, "clipmax": max(later) + margin}
 
 
 def trial_curves(sweep: SweepSummary, selected: str | None) -> Figure:
@@ -109,11 +70,10 @@ def trial_curves(sweep: SweepSummary, selected: str | None) -> Figure:
     name = sweep.header.objective.name
     scored = [trial for trial in reversed(sweep.ranked) if trial.best]
     traces = []
-    for trial, shade in zip(scored, _shades(len(scored)), strict=True):
-        red, green, blue = Scale(0, 1).paint(np.array(shade))
-        color = palette.RED if trial.id == selected else f"rgb({red},{green},{blue})"
-        line = {"color": color, "width": 3.2 if trial.id == selected else 1.4}
-        traces.append(_line(trial.history, name, trial.id, line=line, marker={"color": color}))
+    for trial, shade in zip(scored, ranked_colors(len(scored)), strict=True):
+        color = palette.RED if trial.id == selected else shade
+        pen = {"color": color, "width": 3.2 if trial.id == selected else 1.4}
+        traces.append(line(trial.history, name, trial.id, line=pen, marker={"color": color}))
     traces.sort(key=lambda trace: trace["name"] == selected)
     return figure_of(traces, "Every trial", "epoch", name, showlegend=False)
 
@@ -123,6 +83,11 @@ def _shades(count: int) -> list[float]:
     return [0.1 + 0.8 * (rank + 1) / count for rank in range(count)]
 
 
+def ranked_colors(count: int) -> list[str]:
+    colors = Scale(0, 1).paint(np.array(_shades(count)))
+    return [f"rgb({red},{green},{blue})" for red, green, blue in colors]
+
+
 def parallel_coordinates(sweep: SweepSummary, space: Mapping[str, Range | Choice]) -> Figure:
     trials = [trial for trial in reversed(sweep.ranked) if trial.best]
     axes = [
@@ -130,11 +95,11 @@ def parallel_coordinates(sweep: SweepSummary, space: Mapping[str, Range | Choice
         for path, dimension in space.items()
     ]
     axes.append({"label": sweep.header.objective.name, "values": [t.score for t in trials]})
-    line = {"color": _shades(len(trials)), "colorscale": _colorscale(palette.SEQUENTIAL)}
+    pen = {"color": _shades(len(trials)), "colorscale": _colorscale(palette.SEQUENTIAL)}
     trace = {
         "type": "parcoords",
         "dimensions": axes,
-        "line": line | {"cmin": 0, "cmax": 1},
+        "line": pen | {"cmin": 0, "cmax": 1},
         "labelside": "bottom",
         "labelangle": 0 if len(axes) < 6 else 15,
         "labelfont": {"size": 12},

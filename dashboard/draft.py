@@ -9,8 +9,9 @@ import streamlit as st
 
 from dashboard import components
 from lab.errors import Refusal
-from lab.experiment import Experiment, validate, with_values
-from lab.experiment.editing import layer_names
+from lab.experiment import Experiment, validate
+from lab.experiment.editing import layer_names, without_lost_paths
+from lab.experiment.sharing import with_shared
 from lab.presets import presets
 
 BUILD, CALCULATOR = "draft", "calculator"
@@ -27,6 +28,7 @@ class Draft:
     opened: set[str] = field(default_factory=set)  # the blocks that are unfolded
     problems: dict[str, str] = field(default_factory=dict)  # why the last edit was refused, by key
     notes: tuple[str, ...] = ()  # about the last edit
+    examples: int | None = None  # in the training split of its data
 
     def replace(self, experiment: Experiment, *notes: str) -> None:
         self.problems, self.notes = {}, notes
@@ -42,7 +44,7 @@ class Draft:
             self.problems = {key: str(refusal)}
 
     def set(self, path: str, value: Any) -> None:
-        self.edit(path, lambda experiment: with_values(experiment, {path: value}))
+        self.edit(path, lambda experiment: without_lost_paths(with_shared(experiment, path, value)))
 
     def undo(self) -> None:
         self._travel(self.earlier, self.undone)

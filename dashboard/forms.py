@@ -9,11 +9,16 @@ from typing import Any
 import streamlit as st
 from pydantic.fields import FieldInfo
 
-from dashboard import draft, text
+from dashboard import draft, frame, text
+from lab import course
+from lab.experiment import setting_at
 from lab.experiment.files import parse_sizes
 from lab.experiment.paths import Setting
-from lab.settings import choices, hints, takes
+from lab.experiment.sharing import shared_path
+from lab.layers.initializers import spread_of
+from lab.settings import Variant, choices, hints, takes
 
+_DEFAULT, _ALIASES = "default", {"lecun_normal": "lecun_normal (the course's Xavier)"}
 _WORDS = {"l1": "L1", "l2": "L2", "regularizer": "penalty", "clipnorm": "clip norm"}
 _WORDS |= {
     "clipvalue": "clip value",
@@ -23,6 +28,8 @@ _WORDS |= {
     "1x1": "1×1",
     "3x3": "3×3",
     "5x5": "5×5",
+    "warmup": "warm-up epochs",
+    "every": "epochs per cut",
 }
 
 
@@ -52,22 +59,23 @@ def form(
     settings = list(settings)
     grid([setting for setting in settings if setting.show == "common"], last=last)
     rare = [setting for setting in settings if setting.show == "rare"]
+
+    def folded() -> None:
+        grid(rare)
+        if more:
+            more()
+
     if rare or more:
-        folded = st.expander(
-            "More settings", key="more-settings", type="compact", on_change="rerun"
-        )
-        if folded.open:
-            with folded:
-                grid(rare)
-                if more:
-                    more()
+        frame.fold("More settings", folded)
 
 
 def grid(settings: list[Setting], columns: int = 3, last: Callable[[], None] | None = None) -> None:
     switches = [setting for setting in settings if takes(setting.field, bool)]
-    boxes: list[Callable[[], None]] = [
-        partial(field, setting) for setting in settings if setting not in switches
-    ]
+    current, boxes = draft.current(), list[Callable[[], None]]()
+    for setting in (each for each in settings if each not in switches):
+        boxes.append(partial(field, setting))
+        if twin := course.twin(current.experiment, setting.path, current.examples):
+            boxes.append(partial(_twin, setting, twin))
     if draws := [*boxes, last] if last else boxes:
         cells = st.grid(columns, min_column_width=130)
         for draw in draws:
@@ -77,6 +85,44 @@ def grid(settings: list[Setting], columns: int = 3, last: Callable[[], None] | N
         with st.container(horizontal=True, gap="medium"):
             for setting in switches:
                 field(setting)
+    for path, _, value, _ in settings:
+        if path.endswith("kernel_initializer") and (name := value or _inherited(path)):
+            text.caption(f"{name}: {spread_of(name)}.")
+
+
+def _twin(setting: Setting, twin: course.Twin) -> None:
+    def apply(typed: str) -> None:
+        number = _numbers(typed, setting.field)
+        is_number = isinstance(number, int | float)
+        draft.current().set(setting.path, twin.to_keras(number) if is_number else number)
+
+    shown = "" if twin.value is None else f"{twin.value:g}"
+    name = f"{twin.label} (course)"
+    bound(st.text_input, f"{setting.path}-twin", shown, apply, label=name, help=twin.help)
+
+
+def _inherited(path: str) -> Any:
+    """The network's value, which a layer's setting at this path takes if it is left out."""
+    experiment, (*group, name) = draft.current().experiment, path.split(".", 3)
+    if len(group) < 3 or group[:2] != ["model", "layers"]:
+        return None
+    source = shared_path(setting_at(experiment, ".".join(group)).value, name)
+    return source and setting_at(experiment, source).value
+
+
+def variant(path: str, label: str, kind: type[Variant], unset: str | None = None) -> None:
+    """A menu of types. Clipping carries over; rates do not, as each optimiser has its own scale."""
+    value: Variant | None = setting_at(draft.current().experiment, path).value
+    kept = getattr(value, "clipping", {})
+    bound(
+        st.selectbox,
+        path,
+        value.type if value else unset,
+        lambda type: draft.current().set(path, None if type == unset else {"type": type, **kept}),
+        label=label,
+        options=[*[unset] * bool(unset), *kind.types],
+        help=value.__doc__ if value else None,
+    )
 
 
 def field(setting: Setting) -> None:
@@ -94,6 +140,17 @@ def field(setting: Setting) -> None:
             options=list(dict.fromkeys([*options, "1", "2", "3", shown])),
             accept_new_options=True,
         )
+    elif options and takes(info, float):  # an initialiser: a name, or a deviation
+        shown = _DEFAULT if value is None else str(value)
+        named = {_DEFAULT: f"network's ({wide})"} if (wide := _inherited(path)) else {}
+        show(
+            st.selectbox,
+            value=shown,
+            apply=lambda typed: apply(None if typed == _DEFAULT else _number_or_word(typed)),
+            options=list(dict.fromkeys([*[_DEFAULT] * (info.default is None), *options, shown])),
+            format_func=lambda name: (named | _ALIASES).get(name, name),
+            accept_new_options=True,
+        )
     elif options:
         show(st.selectbox, value=value, apply=apply, options=options)
     elif takes(info, str):
@@ -103,6 +160,8 @@ def field(setting: Setting) -> None:
         if_empty = (
             None if info.default is not None else "off" if takes(info, float) else "automatic"
         )
+        if (wide := _inherited(path)) is not None:
+            if_empty = f"network's ({wide:g})"
         show(
             st.text_input,
             value=shown,
@@ -113,6 +172,13 @@ def field(setting: Setting) -> None:
         show(st.number_input, value=value, apply=apply, step=1)
     else:
         show(st.number_input, value=float(value), apply=apply, step=_step(setting), format="%g")
+
+
+def _number_or_word(typed: str) -> float | str:
+    try:
+        return float(typed)
+    except ValueError:
+        return typed
 
 
 def _listed(value: Any) -> tuple[Any, ...]:
@@ -129,6 +195,8 @@ def label(path: str) -> str:
     *_, parent, name = ["", *path.split(".")]
     if name in ("l1", "l2"):
         name = f"{parent.removesuffix('_regularizer')}_{name}"
+    if parent == "schedule" and name in ("factor", "patience", "decay"):
+        name = f"schedule_{name}"
     if path == "model.input":
         name = "input_shape"
     words = " ".join(_WORDS.get(word, word) for word in name.split("_"))

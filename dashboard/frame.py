@@ -1,9 +1,9 @@
 """What every page has: navigation, style, the kept draft, and refusals shown as messages."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -11,6 +11,7 @@ from dashboard import components, draft, text
 from lab.errors import Refusal
 from lab.jobs.errands import Errand
 
+T = TypeVar("T")
 _ASSETS = Path(__file__).parent / "assets"
 _BUSY_SECONDS, _IDLE_SECONDS = 0.7, 3
 
@@ -41,13 +42,29 @@ def showing_refusals() -> Iterator[None]:
         text.problem(f"{error.filename}: {error.strerror}." if error.filename else str(error))
 
 
-def tabs(key: str, views: dict[str, Callable[[], None]]) -> None:
+def tabs(key: str, views: Mapping[str, Callable[[], None]]) -> None:
     """Only the open tab's view runs."""
     panes = st.tabs(list(views), key=key, on_change="rerun")
     for pane, view in zip(panes, views.values(), strict=True):
         if pane.open:
             with pane, showing_refusals():
                 view()
+
+
+def fold(label: str, view: Callable[[], None]) -> None:
+    """The view runs only while it is unfolded."""
+    folded = st.expander(label, key=f"fold-{label}", type="compact", on_change="rerun")
+    if folded.open:
+        with folded, showing_refusals():
+            view()
+
+
+def paged(items: list[T], size: int, key: str) -> list[T]:
+    pages = -(-len(items) // size)
+    if st.session_state.get(key, 1) > max(pages, 1):  # there are fewer than there were
+        st.session_state[key] = 1
+    page = st.pagination(pages, key=key, max_visible_pages=5) if pages > 1 else 1
+    return items[(page - 1) * size : page * size]
 
 
 def live(view: Callable[[], bool], key: str) -> None:

@@ -28,3 +28,8 @@ DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b")
 
 def of_run(id: str) -> str:
     return _RUNS[number_in(id) % len(_RUNS)]
+
+
+def translucent(color: str, opacity: float = 0.2) -> str:
+    red, green, blue = bytes.fromhex(color[1:])
+    return f"rgba({red},{green},{blue},{opacity})"

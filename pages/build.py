@@ -3,7 +3,15 @@
 import streamlit as st
 
 from dashboard import draft, frame
-from dashboard.views import build, layer_form, layer_list, search_editor, toolbar, training_editor
+from dashboard.views import (
+    build,
+    layer_form,
+    layer_list,
+    network_editor,
+    search_editor,
+    toolbar,
+    training_editor,
+)
 from lab.jobs.queue import warm_up
 from lab.store import Workspace
 
@@ -25,7 +33,8 @@ with right.container(key="settings"):
         layer_list.tab_key(),
         {
             "Layer": lambda: layer_form.layer_form(layers, in_build=True),
-            "Training": training_editor.training_form,
+            "Network": network_editor.network_form,
+            "Training": lambda: training_editor.training_form(can_train=not obstacle),
             "Search": search_editor.search_form,
         },
     )

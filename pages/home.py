@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import frame
-from dashboard.views import home
+from dashboard.views import home, machine
 from lab.jobs.queue import warm_up
 from lab.presets import presets
 from lab.store import Workspace
@@ -28,3 +28,4 @@ with own.container(border=True, height="stretch"):
 st.subheader("Recent work", anchor=False)
 warm_up(Workspace.default())
 frame.live(home.recent, "home")
+frame.fold("This machine's devices", machine.readings)

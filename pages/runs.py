@@ -1,6 +1,6 @@
-"""How is it going, and how does it compare?"""
+"""How is it going, how does it compare, and what should I try next?"""
 
 from dashboard import frame
-from dashboard.views import runs
+from dashboard.views.runs import page
 
-frame.live(runs.view, "runs")
+frame.live(page.view, "runs")

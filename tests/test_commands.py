@@ -177,6 +177,47 @@ def test_runs_wait_their_turn_and_survive_what_happens_to_others(terminal, file,
     for run in running:
         assert terminal.json("stop", run["id"])["state"] == "stopped"
     assert terminal.json("evaluate", killed["id"])["examples"] == 22
+    before = terminal.json("show", killed["id"])["history"]
+    assert terminal.json("resume", killed["id"], "--detach")["error"] is None
+    assert "already" in terminal.refusal("resume", killed["id"])
+    after = wait_for(terminal, killed["id"], lambda run: len(run["history"]) > len(before))
+    assert after["history"][: len(before)] == before
+    terminal.json("stop", killed["id"])
+
+
+def test_advice_is_offered_tried_and_judged(terminal, file):
+    slow = terminal.json(
+        "train", file({"optimizer": {"type": "Adam", "learning_rate": 1e-7}, "epochs": 9})
+    )
+    assert "too low. See: layerlab diagnose" in terminal.run("show", slow["id"]).stderr
+    assert "no finding 9" in terminal.refusal("diagnose", slow["id"], "--try", 9)
+    first = terminal.json("diagnose", slow["id"], "--try", 1)["findings"][0]
+    assert (first["kind"], first["tried"]["verdict"]) == ("rate_too_low", "helped")
+    retry = terminal.json("show", first["tried"]["run"])
+    assert retry["parent"] == slow["id"]
+    [change] = terminal.json("diff", slow["id"], retry["id"])
+    assert (change["path"], change["a"]) == (RATE, 1e-7)
+    assert f"{change['b']:g}" in first["change"]
+    assert 1e-4 < terminal.json("find-rate", file())["suggestion"] < 1
+
+    longer = terminal.json("resume", retry["id"], "--epochs", 2)
+    assert (longer["history"][:9], len(longer["history"])) == (retry["history"], 11)
+    terminal.json("annotate", retry["id"], "--tag", "keeper", "--note", "=raised")
+    assert [run["id"] for run in terminal.json("list", "--match", "keeper")] == [retry["id"]]
+    assert "'=raised" in terminal.run("list", "--csv").stdout
+
+
+def test_seeds_and_folds_make_groups(terminal, file):
+    run = terminal.json("train", file())
+    for option, path in (("--seeds", "training.seed"), ("--folds", "data.split.fold")):
+        group = terminal.json("repeat", run["id"], option, 3)
+        ids = [each["id"] for each in group["runs"]]
+        assert (run["id"] in ids) == (option == "--seeds")
+        assert len({each["group"] for each in group["runs"]}) == 1
+        scores = [each["best"]["val_accuracy"] for each in group["runs"]]
+        assert group["mean"] == pytest.approx(np.mean(scores))
+        assert [change["path"] for change in terminal.json("diff", *ids[1:])] == [path]
+    assert "from 2 to 20" in terminal.refusal("repeat", run["id"], "--folds", 1)
 
 
 def test_deleting_a_running_run_stops_it(terminal, file):

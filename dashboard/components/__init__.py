@@ -69,13 +69,16 @@ def table(
     key: str,
     selected: str | None,
     on_event: Callable[[Event], None],
+    sort: tuple[int, bool] | None = None,
 ) -> None:
     """Events are {action, id}: check, duplicate, delete, fold, select (with a cell's `opens`),
     repair with `index`, or move with `to`.
 
-    A heading that starts with ">" is aligned right.
+    A heading that starts with ">" is aligned right. Given `sort`, the column and whether it
+    descends, a click on a heading reports sort with `index`.
     """
-    _mount("table", key, {"headings": headings, "rows": rows, "selected": selected}, on_event)
+    data = {"headings": headings, "rows": rows, "selected": selected, "sort": sort}
+    _mount("table", key, data, on_event)
 
 
 def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) -> None:

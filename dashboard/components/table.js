@@ -64,7 +64,7 @@ function rowElement(row, headings) {
 }
 
 function draw(table) {
-  const { headings, rows, selected } = table.data;
+  const { headings, rows, selected, sort } = table.data;
   const focused = table.contains(document.activeElement) && document.activeElement.dataset.id;
   const heads = headings.map((text) =>
     element("th", {
@@ -73,6 +73,10 @@ function draw(table) {
       title: text.replace(/^>/, ""),
     }),
   );
+  for (const [index, head] of sort ? heads.entries() : []) {
+    if (index === sort[0]) head.ariaSort = sort[1] ? "descending" : "ascending";
+    head.replaceChildren(action("button", "sort", `Sort by ${head.title}`, { textContent: head.title, value: index }));
+  }
   // A row that has not changed keeps its element, so that a long list redraws quickly.
   const before = table.bodies ?? new Map();
   const texts = rows.map((row) => JSON.stringify([row, headings]));
@@ -131,6 +135,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   };
   table.onclick = (event) => {
     const { target } = event;
+    if (target.dataset.action === "sort") setTriggerValue("event", { action: "sort", index: Number(target.value) });
     if (!bodyOf(event) || target.closest(".ll-formulas")) return;
     const more = { opens: target.closest("[data-opens]")?.dataset.opens, index: Number(target.value) || 0 };
     send(target.dataset.action ?? "select", bodyOf(event), more);

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from dashboard import text
+from dashboard import draft, text
 from dashboard.components import Cell
 from dashboard.views import starting
 from dashboard.views.layer_list import LayerList, count_cell
@@ -17,8 +17,10 @@ from lab.recipe import calculate, prepare
 def check(experiment: Experiment) -> tuple[LayerList, str | None]:
     """Count as much as can be counted, and say what stands in the way of training."""
     card, analysis, obstacle = None, None, None
+    draft.current().examples = None
     try:
         dataset = starting.dataset(experiment)
+        draft.current().examples = len(dataset.indices["train"])
         analysis, card = calculate(experiment, dataset.card), dataset.card
         prepare(experiment, dataset, analysis)
     except Refusal as refusal:

@@ -1,12 +1,17 @@
 """What the pages show of runs and sweeps alike."""
 
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
 import streamlit as st
 
-from dashboard import forms, palette, text
+from dashboard import forms, frame, palette, text
 from dashboard.components import Cell, TableRow
 from lab import formatting
 from lab.jobs.queue import carry_on, is_stranded
 from lab.store import Entry, RunSummary, State, SweepSummary
+from lab.store.entry import MAX_NOTE_LENGTH
 
 
 def row(summary: RunSummary | SweepSummary, *middle: Cell) -> TableRow:
@@ -49,22 +54,52 @@ def status(entry: Entry, summary: RunSummary | SweepSummary) -> None:
         st.progress(min(1.0, summary.progress), summary.progress_text)
     elif summary.status.error:
         text.problem(summary.status.error)
+    elif summary.status.ending:
+        text.caption(summary.status.ending)
     elif summary.state is State.INTERRUPTED:
-        text.problem("Its process ended before it was done. What it had reached is kept.")
+        text.problem(
+            "A shutdown, a restart or a full disk cut it short. What it had reached is kept."
+        )
+
+
+def remarks(summary: RunSummary | SweepSummary) -> None:
+    tags, note = summary.header.tags, summary.header.note
+    if tags or note:
+        chips = "".join(f'<span class="ll-tag">{escape(tag)}</span>' for tag in tags)
+        st.html(f'<div class="ll-remarks">{chips}<span>{escape(note)}</span></div>')
+
+
+def edit_form(
+    entry: Entry, summary: RunSummary | SweepSummary, close: Callable[[], Any], wide: bool = False
+) -> None:
+    header = summary.header
+    with st.form(f"edit-{entry.id}", border=False), frame.showing_refusals():
+        with st.container(horizontal=wide):
+            name = st.text_input("New name", summary.name, max_chars=200)
+            tags = st.text_input("Tags", ", ".join(header.tags), placeholder="baseline, keep")
+        note = st.text_area("Note", header.note, max_chars=MAX_NOTE_LENGTH, height=68)
+        with st.container(horizontal=True):
+            is_saved = st.form_submit_button("Save", type="primary")
+            is_cancelled = st.form_submit_button("Cancel", type="tertiary")
+        if is_saved:
+            entry.annotate(tags.split(","), note)
+            entry.rename(name)
+        if is_saved or is_cancelled:
+            close()
+            st.rerun()
 
 
 def manage(entry: Entry, summary: RunSummary | SweepSummary, parameter: str) -> None:
-    """Stop, rename and delete. `parameter` names the entry in the URL."""
+    """Stop, edit and delete. `parameter` names the entry in the URL."""
     if summary.state.is_active:
         stopping = entry.stop_requested
         label = "Stopping…" if stopping else "Stop"
         if st.button(label, key="stop", icon=":material/stop:", disabled=stopping):
             entry.stop(wait=False)
-    with st.popover("Rename", icon=":material/edit:"), st.form(f"rename-{entry.id}", border=False):
-        name = st.text_input("New name", summary.name, key=f"name-{entry.id}", max_chars=200)
-        if st.form_submit_button("Save", type="primary"):
-            entry.rename(name)
-            st.rerun()
+    menu = st.popover("Edit", icon=":material/edit:", key="edit", on_change="rerun")
+    if menu.open:
+        with menu:
+            edit_form(entry, summary, lambda: st.session_state.pop("edit"))
     with st.popover("Delete", icon=":material/delete:", key=f"delete-{entry.id}"):
         text.caption(f"This deletes {entry.id} with its curves and weights, for good.")
         if st.button("Delete for good", key=f"confirm-{entry.id}", type="primary"):

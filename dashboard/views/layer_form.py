@@ -12,8 +12,9 @@ from lab.calculator import rewrites
 from lab.experiment import Experiment, editing, setting_at
 from lab.experiment.paths import settings_in
 from lab.layers import Layer
-from lab.layers.base import INPUT
+from lab.layers.base import INPUT, Weighted
 from lab.layers.merging import Reuse
+from lab.optimizers import CLIPPING, Optimizer
 
 
 def layer_form(layers: LayerList, in_build: bool) -> None:
@@ -28,7 +29,7 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
         text.caption(layer.__doc__ or "")
     else:
         text.caption(f"{layers.selected} is part of this block, and follows its settings.")
-    settings = list(settings_in(layer, path))
+    settings = [x for x in settings_in(layer, path) if x.path.rpartition(".")[2] not in CLIPPING]
     if not in_build:  # the rest changes no number
         settings = [
             x._replace(show="rare") if _only_trains(x.path) and x.show == "common" else x
@@ -37,10 +38,23 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
     wiring = partial(_wiring, experiment, layer)
     if not (is_single := _has_one_input(layer)):
         wiring()
-    forms.form(settings, wiring if is_single else None, more=partial(_name_field, name))
+
+    def more() -> None:
+        _name_field(name)
+        if in_build and isinstance(layer, Weighted):
+            _own_optimizer(layer, f"{path}.optimizer")
+
+    forms.form(settings, wiring if is_single else None, more)
     _rewrites(layers, name, in_build)
     if in_build:
         search_editor.marks(settings, path)
+
+
+def _own_optimizer(layer: Weighted, path: str) -> None:
+    forms.variant(path, "Its optimiser", Optimizer, unset="the network's")
+    if layer.optimizer:
+        own = settings_in(layer.optimizer, path)
+        forms.grid([x for x in own if x.path.rpartition(".")[2] not in CLIPPING])
 
 
 def _only_trains(path: str) -> bool:

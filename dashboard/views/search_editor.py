@@ -47,7 +47,7 @@ def marks(settings: Iterable[Setting], key: str) -> None:
 def search_form() -> None:
     search = draft.current().experiment.sweep
     if search is None or not search.space:
-        st.info("Nothing is marked yet. Mark settings at the foot of the Layer and Training tabs.")
+        st.info("Nothing is marked yet. Mark settings at the foot of the other tabs.")
         return
     for path, dimension in search.space.items():
         with st.container(border=True, gap="xsmall"):

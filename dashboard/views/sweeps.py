@@ -39,6 +39,7 @@ def view() -> bool:
         summary.name, f"{sweep.id} · {sweep.source_name} · {summary.progress_text}", summary.state
     )
     with st.container():
+        entries.remarks(summary)
         entries.status(sweep, summary)
         for reason, count in summary.status.rejected.items():
             text.caption(f"Skipped {count} impossible sample{'s' * (count > 1)}. {reason}")
@@ -52,7 +53,11 @@ def _trial_actions(sweep: Sweep, trial: RunSummary | None, is_winner: bool) -> N
     if st.button(label, key="to-build", type="primary", disabled=not trial) and trial:
         base = sweep.experiment
         experiment = Run(sweep.workspace, trial.id).experiment
-        draft.open_in_build(experiment.model_copy(update={"name": base.name, "sweep": base.sweep}))
+        draft.open_in_build(
+            experiment.model_copy(
+                update={"name": base.name, "sweep": base.sweep, "parent": trial.id}
+            )
+        )
     has_model = bool(trial and trial.best)
     if st.button("Inspect", icon=":material/visibility:", disabled=not has_model) and trial:
         st.switch_page("pages/inspection.py", query_params={"run": trial.id})

@@ -19,7 +19,7 @@ from lab.layers.core import Output
 from lab.store import RunRecorder
 from lab.store.files import Record
 
-_TIME_SHARE = 0.02
+_TIME_SHARE = 0.025
 _GROWTH = 0.04  # of the time so far, between probes: a long run has a few hundred
 _BINS, _BINNED_VALUES = 24, 4096
 _NEAR, _MOSTLY = 0.01, 0.8  # a saturated unit is this near a bound, this often

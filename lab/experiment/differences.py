@@ -50,7 +50,7 @@ def side_by_side(a: Flat, b: Flat) -> list[tuple[str, str, str]]:
             continue
         if a.get(path) != b.get(path):
             rows.append((path, shown(a.get(path)), shown(b.get(path))))
-    return rows
+    return sorted(rows, key=lambda row: row[0].startswith(_LAYERS))
 
 
 def shown(value: Any) -> str:

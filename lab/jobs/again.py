@@ -29,14 +29,12 @@ def obstacle_to_resuming(run: Run, status: Status) -> str | None:
 
 def resume(run: Run, more_epochs: int | None = None) -> None:
     """Queue the rest of a run or, instead of that, this many epochs past its last."""
-    if obstacle := obstacle_to_resuming(run, run.status):
-        raise Refusal(f"{run.id} {obstacle}")
     plan = run.status.plan
     queue = Queue(run.workspace, installed(plan.backend) if plan else chosen_backend())
     if run.has_checkpoint:
         run.dataset()  # refuses data that has changed
     try:
-        with Recorder(run, patience=3) as recorder:
+        with Recorder(run, patience=2) as recorder:
             if obstacle := obstacle_to_resuming(run, recorder.status):
                 raise Refusal(f"{run.id} {obstacle}")
             if more_epochs is not None:

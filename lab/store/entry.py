@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import psutil
 from filelock import FileLock, Timeout
 
 from lab.errors import Refusal
@@ -104,9 +105,12 @@ class Entry:
     @property
     def status(self) -> Status:
         status = self._recorded_status()
-        if status.state is State.RUNNING and not self._is_locked():
-            return self.abandoned_status()  # read again: it may have ended properly a moment ago
-        return status
+        if status.state is not State.RUNNING:
+            return status
+        # Others take the lock for a moment too: to look, or to record that its holder died.
+        if self._is_locked(0) and (_is_alive(status.pid) or self._is_locked(0.3)):
+            return status
+        return self.abandoned_status()  # read again: it may have ended properly a moment ago
 
     def abandoned_status(self) -> Status:
         """The status, given that no other process holds the lock."""
@@ -124,9 +128,9 @@ class Entry:
             return status.model_copy(update={"state": State.STOPPED})
         return status
 
-    def _is_locked(self) -> bool:
+    def _is_locked(self, patience: float) -> bool:
         try:
-            with self.lock.acquire(blocking=False):
+            with self.lock.acquire(timeout=patience, poll_interval=0.005):
                 return False
         except Timeout:
             return True
@@ -208,3 +212,10 @@ class Entry:
         doomed = self.folder.with_name(f".deleted-{secrets.token_hex(4)}")
         move(self.folder, doomed)  # gone at once for every reader
         shutil.rmtree(doomed)
+
+
+def _is_alive(pid: int | None) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

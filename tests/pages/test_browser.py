@@ -70,10 +70,9 @@ def test_one_click_training_then_comparing_and_inspecting(page, terminal, server
     expect(page.get_by_text("Probabilities")).to_be_visible()
 
     page.goto(f"{server.root}/runs?run={cnn}")
-    press(page, "Rename")
+    popover(page, "Edit")
     type_in(page, "New name", HOSTILE)
     expect(page.locator(".ll-heading h3")).to_have_text(HOSTILE)
-    page.keyboard.press("Escape")
     press(page, "Clone")
     expect(page.locator('input[aria-label="Name"]')).to_have_value(HOSTILE)
     page.goto(f"{server.root}/runs?run={cnn}")

@@ -1,0 +1,60 @@
+"""A run's diagnosis: each finding, its change as a button, and what came of that."""
+
+from html import escape
+
+import streamlit as st
+
+from dashboard import text
+from dashboard.views.runs import selection
+from lab.diagnosis.report import Diagnosis, outcome
+from lab.jobs.queue import submit_run
+from lab.store.catalogue import Catalogue, Listed
+
+
+def view(catalogue: Catalogue, entry: Listed) -> None:
+    summary = entry.summary
+    origin, parent = summary.header.origin, catalogue.parent_of(summary)
+    if origin and origin.change and parent and not summary.state.is_active:
+        result = outcome(parent, summary)
+        _verdict(f"{origin.change}, as suggested for {parent.id}. {result.text}", result.verdict)
+    diagnosis, children = _diagnosis(entry), catalogue.children_of(summary)
+    for number, finding in enumerate(diagnosis.findings, 1):
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            tried = diagnosis.tried(finding, children)
+            with st.container(gap="xxsmall"):
+                text.label(finding.title)
+                st.html(f'<p class="ll-evidence">{escape(finding.evidence)}</p>')
+                if tried and finding.change:
+                    _verdict(f"{finding.change.label}. {tried.text}", tried.verdict)
+            if tried:
+                st.button(
+                    "Open that run",
+                    key=f"open-{number}",
+                    on_click=selection.show,
+                    args=(tried.run,),
+                )
+            elif finding.change and st.button(
+                finding.change.label,
+                key=f"try-{number}",
+                icon=":material/play_arrow:",
+                type="primary" if number == 1 else "secondary",
+            ):
+                experiment, change = diagnosis.proposal(number)
+                retry = submit_run(catalogue.workspace, experiment, change=change)
+                st.query_params.update({"run": retry.id, "with": summary.id})
+                st.rerun()
+    if diagnosis.remark:
+        is_well = summary.status.checkup and not summary.state.is_active
+        _verdict(diagnosis.remark, "helped" if is_well else "pending")
+
+
+def _verdict(words: str, verdict: str) -> None:
+    st.html(f'<p class="ll-verdict" data-verdict="{verdict}">{escape(words)}</p>')
+
+
+def _diagnosis(entry: Listed) -> Diagnosis:
+    """The catalogue hands out the same entry for as long as the run stays as it is."""
+    known: tuple[Listed, Diagnosis] | None = st.session_state.get("diagnosis")
+    if known is None or known[0] is not entry:
+        known = st.session_state["diagnosis"] = (entry, Diagnosis.of(entry.run))
+    return known[1]

@@ -1,0 +1,91 @@
+"""A run's name, state and figures, and what can be done with it."""
+
+from typing import Literal
+
+import streamlit as st
+
+from dashboard import draft, text
+from dashboard.views import entries
+from lab import formatting
+from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.training import MAX_EPOCHS
+from lab.jobs import again, inspector
+from lab.store import Run, State
+from lab.store.catalogue import Catalogue, Listed, spread
+
+
+def view(catalogue: Catalogue, entry: Listed) -> None:
+    run, summary = entry.run, entry.summary
+    parent = catalogue.parent_of(summary)
+    details = [run.id, run.source_name, summary.status.plan, parent and f"from {parent.id}"]
+    text.heading(summary.name, " · ".join(str(each) for each in details if each), summary.state)
+    with st.container(horizontal=True, gap="xsmall"):
+        _actions(entry)
+    with st.container():
+        entries.remarks(summary)
+        entries.status(run, summary)
+    best, name = summary.best, summary.header.objective.name
+    figures = [
+        (f"Best {name}", formatting.score(summary.score), ""),
+        ("Best epoch", str(best["epoch"]) if best else "–", "Its weights are the kept model."),
+        ("Epochs", f"{len(summary.history)} of {summary.header.planned}", ""),
+        ("Training time", formatting.duration(summary.seconds), ""),
+    ]
+    members = [each.summary for each in catalogue.group_of(summary)]
+    if summary.header.group and (result := spread(members)):
+        label = f"Mean of {result.runs} {summary.header.group.kind}"
+        figures.append((label, str(result), "± the standard deviation between the runs."))
+    text.figures(*figures)
+    if best and not summary.state.is_active and st.session_state.get("warmed-for") != run.id:
+        st.session_state["warmed-for"] = run.id
+        inspector.warm_up(run.workspace)  # Inspect is the likely next step
+
+
+def _actions(entry: Listed) -> None:
+    run, summary = entry.run, entry.summary
+    can_go_on = entry.settings and not again.obstacle_to_resuming(run, summary.status)
+    if can_go_on and summary.state is not State.DONE:
+        if st.button("Resume", icon=":material/play_arrow:", type="primary"):
+            again.resume(run)
+            st.rerun()
+    elif can_go_on:
+        _train_more(run)
+    if entry.settings:
+        _repeat(run)
+        if st.button("Clone", icon=":material/content_copy:", help="Open its settings in Build."):
+            draft.open_in_build(run.experiment.but(parent=run.id))
+    if st.button("Inspect", icon=":material/visibility:", disabled=not summary.best):
+        st.switch_page("pages/inspection.py", query_params={"run": run.id})
+    entries.manage(run, summary, "run")
+
+
+def _train_more(run: Run) -> None:
+    menu = st.popover("Train more", icon=":material/play_arrow:", key="more", on_change="rerun")
+    if not menu.open:
+        return
+    with menu:
+        count = st.number_input("Further epochs", 1, MAX_EPOCHS, 10)
+        text.caption("It goes on from its last epoch, without early stopping.")
+        if st.button(f"Train {count} more epoch{'s' * (count > 1)}", key="on", type="primary"):
+            again.resume(run, count)
+            del st.session_state["more"]
+            st.rerun()
+
+
+def _repeat(run: Run) -> None:
+    menu = st.popover("Repeat", icon=":material/repeat:", key="repeat", on_change="rerun")
+    if not menu.open:
+        return
+    with menu:
+        count = st.number_input("Runs", 2, MAX_FOLDS, 5)
+        offers: dict[Literal["seeds", "folds"], tuple[str, str]] = {
+            "seeds": (f"Repeat with {count} seeds", "How much of the score is luck?"),
+            "folds": (f"{count}-fold validation", "For small data: each example validates once."),
+        }
+        for kind, (label, why) in offers.items():
+            is_pressed = st.button(label, key=f"repeat-{kind}", width="stretch")
+            text.caption(why)
+            if is_pressed:
+                st.query_params["run"] = again.repeat(run, kind, count)[0].id
+                del st.session_state["repeat"]
+                st.rerun()
