@@ -2,14 +2,34 @@
 
 import os
 
+import numpy as np
+
 from benchmarks.bench import HERE, header, row
+from lab.data.sources import read_source
 from lab.experiment import validate, with_values
 from lab.experiment.files import read_yaml
 from lab.presets import load_experiment
 
 
-def cases(half):
-    for name, case in read_yaml((HERE / "cases" / f"{half}.yaml").read_bytes()).items():
+def write_variants(folder):
+    """Parts of Fashion-MNIST with harder labels, which cases name as their source."""
+    examples, rng = read_source("fashion-mnist", folder / "cache"), np.random.default_rng(1)
+    x, y = examples.x[:8000], np.array(examples.y[:8000])
+    is_kept = (y < 5) | (rng.random(len(y)) < 0.04)
+    variants = {
+        "few": (x[:1200], y[:1200]),
+        "noisy": (x[:4000], np.where(rng.random(4000) < 0.25, rng.integers(0, 10, 4000), y[:4000])),
+        "shuffled": (x[:3000], rng.permutation(y[:3000])),
+        "one-rare": (x, (y == 2) & (rng.random(len(y)) < 0.6)),
+        "five-rare": (x[is_kept], y[is_kept]),
+        "shoes": (x, np.isin(y, (5, 7, 9))),
+    }
+    for name, (pictures, labels) in variants.items():
+        np.savez(folder / f"{name}.npz", x=pictures, y=labels.astype(int))
+
+
+def cases(group):
+    for name, case in read_yaml((HERE / "cases" / f"{group}.yaml").read_bytes()).items():
         fault = case.pop("fault", None)
         if "preset" in case:
             experiment = with_values(load_experiment(case["preset"]), case.get("with", {}))
@@ -19,10 +39,11 @@ def cases(half):
 
 
 def measure(bench):
-    for half in os.environ.get("CASES", "tuned-on,held-out").split(","):
-        print(f"\n### {half}\n")
+    write_variants(bench.folder)
+    for group in os.environ.get("CASES", "tuned-on,held-out,subtle").split(","):
+        print(f"\n### {group}\n")
         header("case", "fault", "first finding", "change", "before", "after", "verdict")
-        results = [examine(bench, *case) for case in cases(half)]
+        results = [examine(bench, *case) for case in cases(group)]
         broken = [result for result in results if result["fault"]]
         healthy = [result for result in results if not result["fault"]]
         print(
@@ -40,7 +61,8 @@ def examine(bench, experiment, fault):
     if fault and first.get("change"):
         bench.layerlab("diagnose", run["id"], "--try", 1, may_fail=True)
         tried = bench.layerlab("diagnose", run["id"])[0]["findings"][0]["tried"]
-    scores = (run["best"] and run["best"]["val_accuracy"], tried.get("score"))
+    judged = bench.layerlab("show", tried["run"])[0] if tried else run
+    scores = (run["best"] and run["best"][judged["objective"]["name"]], tried.get("score"))
     row(
         experiment.name,
         fault or "healthy",

@@ -13,7 +13,7 @@ READINGS = {
     "update": "Update-to-weight ratio",
     "stuck": "Dead or saturated units",
 }
-_MOST_LINES, _MOST_RIDGES = 40, 10
+_MOST_LINES, _MOST_RIDGES, _MOST_DOTS = 40, 10, 16
 
 
 def depth_colors(names: list[str]) -> dict[str, str]:
@@ -50,7 +50,9 @@ def over_time(probes: list[Record], reading: str, colors: dict[str, str], chosen
         pairs = zip(probes, values, strict=True)
         rows = [{"epoch": probe["epoch"], reading: floor if x == 0 else x} for probe, x in pairs]
         pen = {"color": colors[name], "width": 3.2 if name == chosen else 1.3}
-        traces.append(line(rows, reading, name, line=pen, marker={"color": colors[name]}))
+        dots = {"mode": "lines+markers"} if len(probes) < _MOST_DOTS else {}
+        marker = {"color": colors[name], "size": 7 if name == chosen else 4}
+        traces.append(line(rows, reading, name, line=pen, marker=marker, **dots))
     return figure_of(traces, READINGS[reading], "epoch", yaxis=yaxis, showlegend=False)
 
 

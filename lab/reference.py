@@ -3,18 +3,21 @@
 import json
 from collections.abc import Iterator
 
-from lab.experiment import Data, Search, Split, Training
-from lab.layers import Layer
+from lab.experiment import Data, Model, Search, Split, Training
+from lab.layers import Layer, initializers
 from lab.layers.fields import Penalty
 from lab.optimizers import Optimizer
+from lab.schedules import Schedule
 from lab.settings import Settings, Variant, choices
 
 _GROUPS: dict[str, type[Settings]] = {
     "data": Data,
     "data.split": Split,
+    "model": Model,
     "training": Training,
     "sweep": Search,
 }
+_VARIANTS = {"Optimisers": Optimizer.types, "Schedules": Schedule.types, "Layers": Layer.types}
 
 
 def reference() -> str:
@@ -23,11 +26,12 @@ def reference() -> str:
         "",
         "`make format` writes this page from the declarations. Layers and optimisers keep Keras's "
         "names and defaults. Every layer also takes `name` and `inputs`: see "
-        "[Networks](networks.md).",
+        "[Networks](networks.md). One with weights takes `optimizer`, and a setting that it leaves "
+        "`null` follows `model`: see [Training](training.md#for-the-network-or-for-a-layer).",
     ]
     for path, group in _GROUPS.items():
         lines += ["", f"## `{path}`", *_table(group)]
-    for title, types in (("Optimisers", Optimizer.types), ("Layers", Layer.types)):
+    for title, types in _VARIANTS.items():
         lines += ["", f"## {title}"]
         alike: dict[tuple[str, ...], list[type[Variant]]] = {}
         for variant in types.values():
@@ -40,14 +44,17 @@ def reference() -> str:
             ]
             lines += table
     lines += ["", "## Penalties", "", "A regulariser is `{l1: 0, l2: 1e-4}`.", *_table(Penalty)]
-    for title, key in (("Activations", "activation"), ("Initialisers", "kernel_initializer")):
-        names = choices(Layer.types["Dense"].model_fields[key])
-        lines += ["", f"## {title}", "", ", ".join(f"`{name}`" for name in names)]
+    activations = choices(Layer.types["Dense"].model_fields["activation"])
+    lines += ["", "## Activations", "", ", ".join(f"`{name}`" for name in activations)]
+    lines += ["", "## Initialisers", "", "A number means a normal distribution of that deviation."]
+    lines += ["", "| name | weights |", "|---|---|"]
+    lines += [f"| `{name}` | {initializers.spread_of(name)} |" for name in initializers.NAMES]
     return "\n".join(lines) + "\n"
 
 
 def _table(group: type[Settings]) -> Iterator[str]:
-    names = [name for name in group.declared() if name not in Layer.model_fields]
+    common = (*Layer.model_fields, "optimizer") if issubclass(group, Layer) else ()
+    names = [name for name in group.declared() if name not in common]
     if names:
         yield from ("", "| key | default | meaning |", "|---|---|---|")
     for name in names:

@@ -14,7 +14,6 @@ from lab.experiment import Experiment
 from lab.experiment.differences import flattened, side_by_side
 from lab.jobs import again, errands
 from lab.jobs.machine import Machine
-from lab.jobs.queue import submit_run
 from lab.presets import load_experiment
 from lab.recipe import dataset_of
 from lab.store import RunSummary, State, Workspace
@@ -36,8 +35,7 @@ def diagnose(
     diagnosis = Diagnosis.of(workspace.find_run(id))
     started = []
     if number is not None:
-        experiment, change = diagnosis.proposal(number)
-        started = [submit_run(workspace, experiment, change=change)]
+        started = [again.try_change(diagnosis, number)]
         if not detach:
             wait_for(started)
     children = Catalogue.of(workspace).children_of(diagnosis.summary)

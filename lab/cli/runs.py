@@ -18,6 +18,7 @@ from lab.cli.output import (
     reading,
     say,
 )
+from lab.cli.summaries import print_remarks, print_summary
 from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
 from lab.jobs import again
@@ -27,10 +28,8 @@ from lab.presets import load_experiment
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.catalogue import Catalogue
 from lab.store.table import runs_csv
-from lab.sweeps.space import short_name
 
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; the work goes on.")]
-_TRIALS_SHOWN = 20
 
 
 def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
@@ -79,10 +78,10 @@ def wait_for(entries: Sequence[Run | Sweep]) -> None:
 def _attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
     if detach:
         note(f"Follow it with: layerlab show {entry.id}")
-        return _print(entry.summary(), as_json)
+        return print_summary(entry.summary(), as_json)
     wait_for([entry])
     summary = entry.summary()
-    _print(summary, as_json)
+    print_summary(summary, as_json)
     if not as_json:
         _print_next_steps(entry)
     if summary.state is State.QUEUED:
@@ -142,7 +141,7 @@ def list_(
 def show(id: Id, as_json: AsJson = False) -> None:
     """Show a run's epochs, or a sweep's leaderboard."""
     entry = Workspace.default().find(id)
-    _print(summary := entry.summary(), as_json)
+    print_summary(summary := entry.summary(), as_json)
     if not as_json:
         if summary.status.error:
             say(f"Cause: {summary.status.error}")
@@ -152,7 +151,10 @@ def show(id: Id, as_json: AsJson = False) -> None:
 def _print_next_steps(entry: Run | Sweep) -> None:
     if isinstance(entry, Sweep):
         return
-    diagnosis = Diagnosis.of(entry)
+    try:
+        diagnosis = Diagnosis.of(entry)
+    except Refusal as refusal:  # a damaged file
+        return note(str(refusal))
     status = diagnosis.summary.status
     if status.state in (State.STOPPED, State.INTERRUPTED):
         if not again.obstacle_to_resuming(entry, status):
@@ -175,14 +177,14 @@ def annotate(
     entry.annotate(tags, header.note if text is None else text)
     if as_json:
         return print_json(entry.summary().to_json())
-    _print_remarks(entry.summary())
+    print_remarks(entry.summary())
 
 
 def stop(id: Id, as_json: AsJson = False) -> None:
     """Stop a run or sweep. What it has reached is kept."""
     entry = Workspace.default().find(id)
     entry.stop()
-    _print(entry.summary(), as_json)
+    print_summary(entry.summary(), as_json)
 
 
 def delete(id: Id, as_json: AsJson = False) -> None:
@@ -202,71 +204,3 @@ def shutdown(as_json: AsJson = False) -> None:
     if as_json:
         return print_json({"ended": ended})
     say(f"Ended {ended} processes." if ended else "No workers were running.")
-
-
-def _print(summary: RunSummary | SweepSummary, as_json: bool) -> None:
-    if as_json:
-        return print_json(summary.to_json())
-    if isinstance(summary, RunSummary):
-        _print_epochs(summary)
-        winner = f"epoch {summary.best['epoch']}" if summary.best else None
-    else:
-        _print_trials(summary)
-        winner = summary.best.id if summary.best else None
-    say(f"{summary.id} ({summary.name}): {summary.state}, {summary.progress_text}")
-    if winner:
-        say(f"Best {summary.header.objective.name}: {formatting.score(summary.score)} ({winner})")
-    _print_remarks(summary)
-
-
-def _print_remarks(summary: RunSummary | SweepSummary) -> None:
-    header = summary.header
-    if summary.status.ending:
-        say(summary.status.ending)
-    remarks = {
-        "Made from": header.origin
-        and ": ".join(filter(None, (header.origin.id, header.origin.change))),
-        "Tags": ", ".join(header.tags),
-        "Note": header.note,
-    }
-    for label, text in remarks.items():
-        if text:
-            say(f"{label}: {text}")
-
-
-def _print_epochs(run: RunSummary) -> None:
-    if not run.history:
-        return
-    names = run.score_names
-    rows = (
-        [
-            row["epoch"],
-            f"{row['seconds']:.2f}",
-            *(formatting.score(row.get(name)) for name in names),
-        ]
-        for row in run.history
-    )
-    print_table([f">{name}" for name in ("epoch", "seconds", *names)], rows)
-    say("")
-
-
-def _print_trials(sweep: SweepSummary) -> None:
-    for reason, count in sweep.status.rejected.items():
-        say(f"Skipped {count} impossible: {reason}")
-    if not sweep.trials:
-        return
-    paths = list(sweep.trials[0].header.values or {})
-    headings = ["trial", "state", f">{sweep.header.objective.name}", ">best epoch"]
-    rows = (
-        [
-            trial.id,
-            trial.state,
-            formatting.score(trial.score),
-            trial.best["epoch"] if trial.best else "–",
-            *map(formatting.value, (trial.header.values or {}).values()),
-        ]
-        for trial in sweep.ranked[:_TRIALS_SHOWN]
-    )
-    print_table([*headings, *(f">{short_name(path)}" for path in paths)], rows)
-    more = len(sweep.trials) - _TRIALS_SHOWN
-    say(f"and {more} more (--json lists all)\n" if more > 0 else "")

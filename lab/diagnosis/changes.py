@@ -14,10 +14,11 @@ from lab.layers.regularization import Dropout
 from lab.optimizers import Adam
 from lab.schedules import Constant
 from lab.settings import hints
+from lab.tasks.base import VALIDATION
 
 _SOUND_STARTS = ("glorot", "he", "lecun", "orthogonal")
 _HEAVY = {"l1": 1e-3, "l2": 1e-2, "weight_decay": 1}
-_HEAVY_DROPOUT = 0.7
+_HEAVY_DROPOUT, _TIGHT_CLIPPING = 0.7, 0.05
 
 
 class Change(NamedTuple):
@@ -43,11 +44,16 @@ def _each(e: Evidence, label: str, new: Callable[[Setting], Any]) -> Change | No
 
 
 def rate(e: Evidence, factor: float) -> Change | None:
-    new = float(f"{e.experiment.training.optimizer.learning_rate * factor:.0e}")
-    label = f"{'Raise' if factor > 1 else 'Lower'} the learning rate to {new:g}"
-    return _each(
-        e, label, lambda x: float(f"{x.value * factor:.0e}") if _is(x, "learning_rate") else None
-    )
+    mover = e.mover
+    new = float(f"{mover.rate * factor:.0e}")
+    label = f"{'Raise' if factor > 1 else 'Lower'} the learning rate{mover.whose} to {new:g}"
+    return setting(e, label, {mover.path: new})
+
+
+def looser_clipping(e: Evidence) -> Change | None:
+    limits = e.experiment.training.optimizer.clipping
+    tight = [f"training.optimizer.{name}" for name, x in limits.items() if x < _TIGHT_CLIPPING]
+    return setting(e, "Turn the clipping off", dict.fromkeys(tight))
 
 
 def _is(setting: Setting, *names: str) -> bool:
@@ -190,11 +196,12 @@ def longer(e: Evidence) -> Change | None:
 
 
 def balanced(e: Evidence) -> Change | None:
-    counts = e.run.card.class_counts
-    if e.held_out is None or max(counts, default=0) < 4 * min(counts, default=1):
-        return None
-    values = {"training.class_weights": "balanced", "training.objective": "val_balanced_accuracy"}
-    return setting(e, "Give each class an equal say", values)
+    values = {"training.objective": f"{VALIDATION}balanced_accuracy"}
+    if e.experiment.training.class_weights:
+        return setting(e, "Pick the best epoch by balanced accuracy", values)
+    return setting(
+        e, "Give each class an equal say", values | {"training.class_weights": "balanced"}
+    )
 
 
 def plain_adam(e: Evidence) -> Change | None:

@@ -1,7 +1,7 @@
 """Why a loss became NaN."""
 
 from lab.data import DataCard
-from lab.diagnosis.layers import Probe
+from lab.diagnosis.layers import Probe, fastest
 from lab.experiment import Experiment
 from lab.store.files import Record
 
@@ -19,7 +19,8 @@ def explosion(start: Probe) -> str | None:
 
 def likely_cause(experiment: Experiment, card: DataCard, probes: list[Record]) -> str:
     training = experiment.training
-    lower = f"a learning rate below {training.optimizer.learning_rate:.3g}"
+    mover = fastest(experiment, Probe(probes[0]) if probes else None)
+    lower = f"a learning rate well below {mover.rate:g}{mover.whose}"
     if card.mean is None:
         return f"The inputs are not standardised. Try that, or {lower}."
     if probes and (evidence := explosion(Probe(probes[0]))):

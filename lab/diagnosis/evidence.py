@@ -5,10 +5,9 @@ from functools import cached_property
 from statistics import fmean
 
 from lab.architecture import Analysis
-from lab.diagnosis.layers import Probe
+from lab.diagnosis.layers import Mover, Probe, fastest
 from lab.experiment import Experiment
 from lab.layers import Layer
-from lab.optimizers import SGD
 from lab.store import Run, RunSummary
 from lab.tasks import task_named
 from lab.tasks.base import VALIDATION
@@ -52,17 +51,16 @@ class Evidence:
     def end(self) -> Probe | None:
         return self._probes[-1] if self._probes and not self.diverged else None
 
-    @property
-    def pace(self) -> float:
-        """How far a step at the full rate moves the first weights, once momentum has built up."""
-        optimizer = self.experiment.training.optimizer
-        carried = optimizer.momentum if isinstance(optimizer, SGD) else 0
-        return self.start.pace / (1 - carried) if self.start else 0
+    @cached_property
+    def mover(self) -> Mover:
+        return fastest(self.experiment, self.start)
 
     @property
     def metric(self) -> str:
-        """The task's main score."""
-        return next(iter(task_named(self.experiment.task).metrics))
+        """The task's main score, unless the objective is a fairer form of it."""
+        task = task_named(self.experiment.task)
+        chosen = self.summary.header.objective.name.removeprefix(VALIDATION)
+        return chosen if chosen in task.split_metrics else next(iter(task.metrics))
 
     def skill(self, score: float, metric: str | None = None) -> float:
         """0 at the baseline, and 1 at a perfect score."""
@@ -86,11 +84,13 @@ class Evidence:
         best = self.summary.best
         if self.diverged or not best:
             return self.diverged
-        # Dropout only lowers the running score, so the better of the two is fair.
-        both = (best, self.clean or best)
-        if min(scores["loss"] for scores in both) > self.summary.status.baseline["loss"]:
+        # The best showing counts: dropout lowers the running scores, and the kept epoch can be
+        # an early one.
+        showings = (best, self.clean or best, self.summary.history[-1])
+        if min(scores["loss"] for scores in showings) > self.summary.status.baseline["loss"]:
             return True
-        skill = max(self.skill(scores[self.metric]) for scores in both)
+        skills = [self.skill(scores[self.metric]) for scores in showings if self.metric in scores]
+        skill = max(skills, default=1)
         goal = self.experiment.training.goal
         return skill < (_REACHES_GOAL * self.skill(goal) if goal else _FITS_WELL)
 
@@ -105,6 +105,14 @@ class Evidence:
         if self.clean is None or self.held_out is None:
             return 0
         return self.skill(self.clean[self.metric]) - self.skill(self.held_out)
+
+    @property
+    def last_gap(self) -> float:
+        """The same in the last epoch, by the running score, which understates it."""
+        last = self.summary.history[-1]
+        if self.metric not in last or self.held_out is None:
+            return 0
+        return self.skill(last[self.metric]) - self.skill(last[VALIDATION + self.metric])
 
     def curve(self, name: str) -> list[float]:
         return [row[name] for row in self.summary.history if name in row]

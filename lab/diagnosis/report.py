@@ -11,6 +11,7 @@ from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.store import Run, RunSummary, State
 
+_FEW_EXAMPLES = 50
 Verdict = Literal["pending", "helped", "within noise", "hurt", "unfinished"]
 
 
@@ -38,10 +39,11 @@ def outcome(before: RunSummary, after: RunSummary) -> Outcome:
     checkups = (each.status.checkup for each in (before, after))
     noise = math.hypot(*(each.noise.get(objective.name, 0) for each in checkups if each))
     gain = objective.merit(after.best) - objective.merit(before.best or {})
-    old = formatting.score((before.best or {}).get(objective.name)) if before.best else "nothing"
-    scores = f"{objective.name} went from {old} to {formatting.score(after.score)} in {after.id}"
+    scores = f"{objective.name} is {formatting.score(after.score)} in {after.id}"
+    if before.best:
+        scores += f", against {formatting.score(before.best.get(objective.name))}"
     if abs(gain) <= noise:
-        text = f"No clear difference: {scores}, within the noise of {noise:.4f}."
+        text = f"No clear difference: {scores}, which is within the noise of {noise:.4f}."
         return Outcome(after.id, "within noise", after.score, text)
     verdict = "helped" if gain > 0 else "hurt"
     return Outcome(after.id, verdict, after.score, f"It {verdict}: {scores}.")
@@ -74,6 +76,11 @@ class Diagnosis:
         if not status.checkup:
             cure = "Resume it" if self.run.has_checkpoint else "Clone it and train that"
             return f"Bias and variance were not judged. {cure}, for a full diagnosis."
+        if 0 < (count := status.checkup.held_out) < _FEW_EXAMPLES:
+            return (
+                f"{'' if self.findings else 'Nothing stands out, but '}validation has only {count} "
+                "examples, so any verdict is shaky. Repeat it with k-fold validation."
+            ).capitalize()
         if self.findings:
             return None
         e = Evidence(self.run, summary)

@@ -4,6 +4,8 @@ from itertools import accumulate
 from statistics import median
 from typing import NamedTuple
 
+from numpy import format_float_positional
+
 from lab import formatting
 from lab.diagnosis import changes
 from lab.diagnosis.changes import Change
@@ -17,7 +19,8 @@ _SLOW, _SOUND, _FAST = 1e-3, 0.015, 0.15
 _RESTLESS = 0.01  # the same, at the end
 _FADED, _FAINT = 1e-3, 1e-4  # a first layer's gradient against the last's; any layer's at all
 _DEAD, _SATURATED = 0.7, 0.5  # shares of a layer's units
-_NO_SKILL, _WIDE_GAP = 0.1, 0.12  # of the way from the baseline to a perfect score
+_NO_SKILL, _WIDE_GAP, _GULF = 0.1, 0.12, 0.25  # of the way from the baseline to a perfect score
+_SKEWED, _HIDDEN = 4, 0.1  # the largest class over the smallest; accuracy over its balanced form
 _STILL_FALLING, _CREEPING = 0.08, 0.04  # a loss's fall over the run's last quarter
 
 
@@ -68,7 +71,7 @@ def vanishing_gradients(e: Evidence) -> Finding | None:
     # A block that starts as the identity has no gradient inside at first, by design.
     waits = any(getattr(x, "gamma_initializer", None) == "zeros" for x in e.analysis.layers)
     if (largest := e.start.highest("gradient")[1]) < _FAINT:
-        evidence = f"At the start, no layer's gradient had a norm above {largest:.2g}."
+        evidence = f"At the start, the largest norm of any layer's gradient was {largest:.2g}."
     elif share > _SATURATED:
         evidence = f"At the start, {share:.0%} of the units of {stuck} were saturated, so flat."
     elif early < _FADED * late and not waits:
@@ -94,14 +97,16 @@ def rate_too_high(e: Evidence) -> Finding | None:
     if not e.fits_poorly or (e.start and explosion(e.start)):
         return None
     symptom = "The loss became NaN or infinite." if e.diverged else _overshooting(e)
-    if not symptom or not (e.diverged or e.pace > _FAST or _is_lost_unwatched(e)):
+    if not symptom or not (e.diverged or e.mover.pace > _FAST or _is_lost_unwatched(e)):
         return None
-    pace = f" At the start, a step moved the weights by {e.pace:.0%} of their size; 1% is usual."
-    factor = min(0.3, _SOUND / e.pace) if e.pace > _FAST else 0.1
+    pace = (
+        f" At the start, a step moved the weights by {e.mover.pace:.0%} of their size; 1% is usual."
+    )
+    factor = min(0.3, _SOUND / e.mover.pace) if e.mover.pace > _FAST else 0.1
     return Finding(
         "rate_too_high",
         "The learning rate is too high",
-        symptom + pace * (_FAST < e.pace < 100),
+        symptom + pace * (_FAST < e.mover.pace < 100),
         changes.standardized(e) or changes.rate(e, factor),
     )
 
@@ -123,23 +128,26 @@ def _overshooting(e: Evidence) -> str | None:
         name, share = e.end.highest(stuck)
         if share > e.start.each(stuck).get(name, 0) + 0.5:
             return f"Training left {share:.0%} of the units of {name} {stuck}."
-    if e.end.pace > _RESTLESS:
-        return f"The weights never settled: at the end they still moved {e.end.pace:.1%} a step."
+    if e.end.pace() > _RESTLESS:
+        return f"The weights never settled: at the end they still moved {e.end.pace():.1%} a step."
     return None
 
 
 def rate_too_low(e: Evidence) -> Finding | None:
-    if e.diverged or not (e.fits_poorly or e.late_fall("loss") > _CREEPING) or not e.pace:
+    full = e.mover.pace
+    if e.diverged or not full or not (e.fits_poorly or e.late_fall("loss") > _CREEPING):
         return None
-    full = e.experiment.training.optimizer.learning_rate
-    typical = median(e.curve(RATE) or [full])
-    if (pace := e.pace * typical / full) >= _SLOW or (e.pace >= _SLOW and not e.fits_poorly):
+    rate = e.experiment.training.optimizer.learning_rate
+    pace = full * median(e.curve(RATE) or [rate]) / rate
+    if pace >= _SLOW or (full >= _SLOW and not e.fits_poorly):
         return None
-    evidence = (
-        f"At a rate of {typical:.2g}, a step moves the weights by {100 * pace:.1g}% of their "
-        f"size; 1% is usual at the start. The training loss ended at {e.curve('loss')[-1]:.3g}."
-    )
-    change = changes.rate(e, _SOUND / e.pace) if e.pace < _SLOW else changes.constant_rate(e)
+    percent = format_float_positional(100 * pace, 1, fractional=False, trim="-")
+    evidence = f"A step moves the weights by {percent}% of their size; 1% is usual at the start."
+    if change := changes.looser_clipping(e):
+        return Finding("rate_too_low", "Clipping makes the steps too small", evidence, change)
+    if full >= _SLOW:
+        evidence += " The schedule shrinks the rate too early."
+    change = changes.constant_rate(e) if full >= _SLOW else changes.rate(e, _SOUND / full)
     return Finding("rate_too_low", "The learning rate is too low", evidence, change)
 
 
@@ -173,13 +181,34 @@ def stale_statistics(e: Evidence) -> Finding | None:
     )
 
 
+def imbalance(e: Evidence) -> Finding | None:
+    best, counts = e.summary.best or {}, e.run.card.class_counts
+    fair = best.get(f"{VALIDATION}balanced_accuracy")
+    if fair is None or e.held_out is None or max(counts) < _SKEWED * min(counts):
+        return None
+    if not (change := changes.balanced(e)):
+        return None
+    is_weighted = e.experiment.training.class_weights
+    is_misjudged = is_weighted and e.summary.header.objective.name == VALIDATION + "accuracy"
+    if e.held_out - fair < _HIDDEN and not (is_misjudged and no_better_than_baseline(e)):
+        return None
+    return Finding(
+        "imbalance",
+        "Accuracy hides the rare classes",
+        f"One class has {max(counts) / sum(counts):.0%} of the examples, so always naming it "
+        f"scores {e.summary.status.baseline['accuracy']:.3f}. This run scores {e.held_out:.3f}, "
+        f"and {fair:.3f} when each class counts the same.",
+        change,
+    )
+
+
 def no_better_than_baseline(e: Evidence) -> Finding | None:
     name, score = e.summary.header.objective.name, e.summary.score
     metric = name.removeprefix(VALIDATION)
     if score is None or e.diverged:
         return None
     baseline = e.summary.status.baseline[metric]
-    if e.skill(score, metric) > _NO_SKILL and abs(score - baseline) > e.noise(name):
+    if e.skill(score, metric) > _NO_SKILL and abs(score - baseline) > 2 * e.noise(name):
         return None
     evidence = (
         f"Its best {name} is {formatting.score(score)}. Ignoring the input, and answering by the "
@@ -194,21 +223,27 @@ def no_better_than_baseline(e: Evidence) -> Finding | None:
         changes.lighter_dropout(e)
         or changes.lighter_penalty(e)
         or changes.standardized(e)
-        or changes.balanced(e)
         or (changes.regularized(e) if memorises else changes.plain_adam(e) or changes.larger(e)),
     )
 
 
 def high_variance(e: Evidence) -> Finding | None:
-    if e.clean is None or e.held_out is None or e.gap < _WIDE_GAP:
+    if e.clean is None or e.held_out is None:
         return None
-    if abs(e.clean[e.metric] - e.held_out) < 2 * e.noise(VALIDATION + e.metric):
+    last, noise = e.summary.history[-1], e.noise(VALIDATION + e.metric)
+    if e.gap >= _WIDE_GAP:
+        when, scores = "Without dropout", (e.clean[e.metric], e.held_out)
+    elif e.last_gap >= _GULF:  # the best epoch came before it had learned the examples by heart
+        when, scores = "By the last epoch", (last[e.metric], last[VALIDATION + e.metric])
+    else:
+        return None
+    if abs(scores[0] - scores[1]) < 2 * noise:
         return None
     return Finding(
         "high_variance",
         "High variance: it overfits",
-        f"Without dropout, its {e.metric} is {e.clean[e.metric]:.3f} on training examples, but "
-        f"{e.held_out:.3f} on validation. More data is the surest cure, then regularisation.",
+        f"{when}, its {e.metric} is {scores[0]:.3f} on training examples, but {scores[1]:.3f} on "
+        "validation. More data is the surest cure, then regularisation.",
         changes.regularized(e),
     )
 
@@ -219,11 +254,12 @@ def stopped_too_soon(e: Evidence) -> Finding | None:
     if not losses:
         return None
     was_cut = e.summary.status.ending and e.experiment.training.patience < 5
+    has_room = max(e.gap, e.last_gap) < _WIDE_GAP / 2 and losses[-1] < 1.1 * min(losses)
     if len(losses) == 1:
         evidence = "One epoch is rarely enough."
     elif e.late_fall(name) > _STILL_FALLING and min(losses) in losses[-span:]:
         evidence = f"{name} was still falling, by {e.late_fall(name):.0%} {_lately(span)}."
-    elif (e.fits_poorly or was_cut) and e.gap < _WIDE_GAP / 2 and e.late_fall("loss") > _CREEPING:
+    elif (e.fits_poorly or was_cut) and has_room and e.late_fall("loss") > _CREEPING:
         evidence = (
             f"The training loss was still falling, by {e.late_fall('loss'):.0%} {_lately(span)}, "
             "and it was not yet overfitting."
@@ -264,12 +300,20 @@ def findings(e: Evidence) -> list[Finding]:
     cause = exploding_gradients(e) or vanishing_gradients(e) or rate_too_high(e)
     if not _passes_nothing(e):
         cause = cause or rate_too_low(e)
-    faults = [x for x in (cause, dead_units(e), stale_statistics(e)) if x]
-    if useless := no_better_than_baseline(e):
-        if not (faults or changes.lighter_dropout(e) or changes.lighter_penalty(e)):
-            faults = [x for x in [stopped_too_soon(e)] if x]
+    if e.diverged:
+        return _found(cause)
+    stale, skewed = stale_statistics(e), None if cause else imbalance(e)
+    variance = None if cause or stale else high_variance(e)
+    # A network that can overfit has units enough, however many are dead.
+    faults = _found(cause, None if variance else dead_units(e), stale, skewed)
+    if not skewed and (useless := no_better_than_baseline(e)):
+        if not (faults or variance or changes.lighter_dropout(e) or changes.lighter_penalty(e)):
+            faults = _found(stopped_too_soon(e))
         return [*faults, useless._replace(change=faults[0].change) if faults else useless]
-    if faults or e.diverged:
-        return faults
-    variance, unfinished = high_variance(e), stopped_too_soon(e)
-    return [x for x in (variance, unfinished or high_bias(e)) if x]
+    if faults:
+        return _found(*faults, variance)
+    return _found(variance, stopped_too_soon(e) or (None if variance else high_bias(e)))
+
+
+def _found(*findings: Finding | None) -> list[Finding]:
+    return [finding for finding in findings if finding]

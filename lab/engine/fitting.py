@@ -112,9 +112,12 @@ class Fitting:
         values = on_device([weights[key] for key in network.keys])
         measures = trainer.measures(values, trainer.sample)
         scores = {name: float(each.mean()) for name, each in measures.items()}
-        if not self._noise and len(held_out := self._recipe.dataset.indices["validation"]):
+        held_out = self._recipe.dataset.indices["validation"]
+        if len(held_out) and not self._noise:
             self._noise = _noise(trainer.measures(values, held_out))
-        self._recorder.update(checkup=Checkup(train=scores, noise=self._noise))
+        self._recorder.update(
+            checkup=Checkup(train=scores, noise=self._noise, held_out=len(held_out))
+        )
 
 
 def _noise(measures: dict[str, Array]) -> dict[str, float]:

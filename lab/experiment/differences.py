@@ -27,6 +27,8 @@ def flattened(experiment: Experiment) -> dict[str, Any]:
             add(path if key == "type" and path != _LAYERS else f"{path}.{key}".lstrip("."), inner)
 
     add("", document)
+    if not flat.get("data.split.folds"):
+        flat = {path: value for path, value in flat.items() if ".split.fold" not in path}
     return flat
 
 

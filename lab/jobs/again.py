@@ -1,10 +1,12 @@
-"""More of a run: the rest of it, further epochs, other seeds, or every fold."""
+"""More of a run: the rest of it, further epochs, other seeds, every fold, or a suggested change."""
 
 import secrets
+from functools import partial
 from typing import Literal
 
 from filelock import Timeout
 
+from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
 from lab.experiment.parts import MAX_FOLDS
@@ -13,6 +15,7 @@ from lab.jobs.queue import Queue, recipe_in, submit_run
 from lab.plan import chosen_backend, installed
 from lab.store import Recorder, Run, State
 from lab.store.records import Group, Status
+from lab.store.saving import read_checkpoint
 
 
 def obstacle_to_resuming(run: Run, status: Status) -> str | None:
@@ -29,22 +32,38 @@ def obstacle_to_resuming(run: Run, status: Status) -> str | None:
 
 def resume(run: Run, more_epochs: int | None = None) -> None:
     """Queue the rest of a run or, instead of that, this many epochs past its last."""
-    plan = run.status.plan
-    queue = Queue(run.workspace, installed(plan.backend) if plan else chosen_backend())
-    if run.has_checkpoint:
-        run.dataset()  # refuses data that has changed
+    queue = Queue(run.workspace, _backend_of(run))
+    if run.has_checkpoint and not run.is_active:  # each refuses what has changed or is damaged
+        run.dataset()
+        run.history()
+        read_checkpoint(run.checkpoint_file)
     try:
         with Recorder(run, patience=2) as recorder:
             if obstacle := obstacle_to_resuming(run, recorder.status):
                 raise Refusal(f"{run.id} {obstacle}")
             if more_epochs is not None:
                 run.replan(*_extended(run, more_epochs))
+                run.amend(group=None)  # it is no longer the same experiment as the others
             elif recorder.status.state is State.DONE:
                 raise Refusal(f"{run.id} is done. To train it further, say how many more epochs.")
             recorder.requeue()
+    except FileNotFoundError:
+        raise Refusal(f"{run.id} was deleted.") from None
     except Timeout:
         raise Refusal(f"{run.id} is running already.") from None
     queue.add(run.id)
+
+
+def _backend_of(run: Run) -> str:
+    plan = run.summary().status.plan
+    return installed(plan.backend) if plan else chosen_backend()
+
+
+def try_change(diagnosis: Diagnosis, number: int) -> Run:
+    """Start the run that the finding with this number, from 1, offers."""
+    run, (experiment, change) = diagnosis.run, diagnosis.proposal(number)
+    run.dataset()  # on changed data, the runs could not be compared
+    return submit_run(run.workspace, experiment, change=change, backend=_backend_of(run))
 
 
 def _extended(run: Run, more: int) -> tuple[Experiment, int]:
@@ -73,6 +92,7 @@ def repeat(run: Run, kind: Literal["seeds", "folds"], count: int) -> list[Run]:
         run.dataset()  # on changed data, the runs could not be compared
     for experiment in experiments:  # all of them, or none
         recipe_in(run.workspace, experiment)
+    submit = partial(submit_run, run.workspace, group=group, backend=_backend_of(run))
     if joins:
         run.amend(group=group)
-    return [*[run] * joins, *(submit_run(run.workspace, x, group=group) for x in experiments)]
+    return [*[run] * joins, *map(submit, experiments)]

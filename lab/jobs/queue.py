@@ -51,6 +51,7 @@ def submit_run(
     progress: Progress | None = None,
     group: Group | None = None,
     change: str | None = None,
+    backend: str | None = None,
 ) -> Run:
     """Check the experiment, and queue it. Raises Refusal, leaving no run, if it cannot train.
 
@@ -61,7 +62,9 @@ def submit_run(
         parent = workspace.find(experiment.parent or "")
         origin = Origin(id=parent.id, created=parent.summary().header.created, change=change)
     planned = experiment.training.epochs
-    return _submit(workspace, Run, experiment, planned, progress, origin=origin, group=group)
+    return _submit(
+        workspace, Run, experiment, planned, progress, backend, origin=origin, group=group
+    )
 
 
 def submit_sweep(
@@ -76,9 +79,10 @@ def _submit(
     experiment: Experiment,
     planned: int,
     progress: Progress | None,
+    backend: str | None = None,
     **header: Any,
 ) -> E:
-    queue = Queue(workspace, chosen_backend())
+    queue = Queue(workspace, backend or chosen_backend())
     if why := obstacle():
         Devices([], why).allowed_by(experiment.training.device)
     if experiment.model.input and (analysis := calculate(experiment, None)).is_complete:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
-from lab.store.files import move, write_model
+from lab.store.files import move, read_model, write_model
 from lab.store.records import FORMAT, Header, State, Status
 from lab.tasks import Objective
 
@@ -99,7 +99,7 @@ class Entry:
 
     @property
     def experiment(self) -> Experiment:
-        stored = Experiment.model_validate_json((self.folder / "experiment.json").read_bytes())
+        stored = read_model(self.folder / "experiment.json", Experiment)
         return stored.model_copy(update={"name": self.header.name})
 
     @property

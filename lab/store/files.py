@@ -5,14 +5,17 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
+
+from lab.errors import Refusal
 
 Record = dict[str, Any]
+M = TypeVar("M", bound=BaseModel)
 
 
 @contextmanager
@@ -35,6 +38,13 @@ def move(source: Path, target: Path) -> None:
         except PermissionError:  # Windows, while a reader has the file open
             time.sleep(0.01)
     return os.replace(source, target)
+
+
+def read_model(path: Path, kind: type[M]) -> M:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise Refusal(f"{path} is damaged.") from None
 
 
 def write_model(path: Path, model: BaseModel) -> None:
@@ -66,13 +76,11 @@ def append_records(path: Path, records: Iterable[Record], durable: bool = False)
         raise
 
 
-def keep_records(path: Path, keep: Callable[[Record], bool]) -> list[Record]:
-    """Rewrite a journal with only these of its whole lines, so that it can be added to again."""
-    records = list(filter(keep, read_records(path)))
+def rewrite_records(path: Path, records: list[Record]) -> None:
+    """So that a journal whose end was torn can be added to again."""
     if path.exists():
         with replacing(path) as partial:
             partial.write_bytes(_lines(records))
-    return records
 
 
 def read_records(path: Path, last_bytes: int | None = None) -> list[Record]:

@@ -61,6 +61,7 @@ class Checkup(BaseModel, frozen=True):
 
     train: dict[str, float]  # the kept model on training examples, without dropout
     noise: dict[str, float]  # the standard error of each validation score
+    held_out: int  # how many examples validate
 
 
 class Status(BaseModel, frozen=True):

@@ -15,7 +15,7 @@ from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.recipe import dataset_of, needs_of
 from lab.store.entry import Entry, Summary
-from lab.store.files import Record, read_records
+from lab.store.files import Record, read_model, read_records
 from lab.store.records import State, Status
 
 RATE = "learning_rate"  # in the history, if a schedule changes it
@@ -87,6 +87,14 @@ class RunSummary(Summary):
         }
 
 
+def _if_whole(journal: Path, last_bytes: int | None = None) -> list[Record]:
+    """For a journal that is only shown: damage to it must not hold up the run."""
+    try:
+        return read_records(journal, last_bytes)
+    except ValueError:
+        return []
+
+
 def _file(name: str) -> Any:
     return property(lambda run: run.folder / name)
 
@@ -119,8 +127,8 @@ class Run(Entry):
         points = self.points(_BYTES_FOR_PACE) if status.state is State.RUNNING else []
         try:
             history = self.history()
-        except ValueError:
-            damage = {"state": State.FAILED, "error": f"history.jsonl in {self.folder} is damaged."}
+        except Refusal as refusal:
+            damage = {"state": State.FAILED, "error": str(refusal)}
             history, status = [], status.model_copy(update=damage)
         return RunSummary(self.id, header, status, history, points)
 
@@ -139,20 +147,23 @@ class Run(Entry):
         return self.checkpoint_file.exists()
 
     def history(self) -> list[Record]:
-        return read_records(self.history_file)
+        try:
+            return read_records(self.history_file)
+        except ValueError:
+            raise Refusal(f"{self.history_file} is damaged.") from None
 
     def points(self, last_bytes: int | None = None) -> list[Record]:
         """Training scores every few steps."""
-        return read_records(self.points_file, last_bytes)
+        return _if_whole(self.points_file, last_bytes)
 
     def probes(self) -> list[Record]:
         """What the layers looked like, from the start on."""
-        return read_records(self.probes_file)
+        return _if_whole(self.probes_file)
 
     @property
     def card(self) -> DataCard:
         try:
-            return DataCard.model_validate_json((self.folder / "data.json").read_bytes())
+            return read_model(self.folder / "data.json", DataCard)
         except FileNotFoundError:
             raise self._no_model() from None
 

@@ -21,7 +21,7 @@ import numpy as np
 
 from lab.errors import Refusal
 from lab.settings import Tensor
-from lab.store.files import Record, append_records, keep_records, replacing
+from lab.store.files import Record, append_records, replacing, rewrite_records
 from lab.store.run import Run
 
 _SECONDS_AFTER_EPOCHS, _SECONDS_WITHIN_AN_EPOCH = 0.3, 10  # the least between saves
@@ -114,16 +114,16 @@ class Saver:
         for partial in run.folder.glob(".*-*"):
             partial.unlink()
         if run.has_checkpoint:
-            arrays, about = _read_checkpoint(run.checkpoint_file)
-            history = keep_records(run.history_file, lambda row: True)
+            arrays, about = read_checkpoint(run.checkpoint_file)
+            rewrite_records(run.history_file, history := run.history())
             missing = [row for row in about["rows"] if row["epoch"] > len(history)]
             best = max([*history, *missing], key=run.header.objective.merit, default=None)
             self._publish(missing, has_new_best=best in missing)
             self._drop_weights_but(best["epoch"] if best else 0)
             checkpoint = Checkpoint(lambda: arrays, about["row"], about["seconds"])
             step = int(arrays["step"])
-        for journal in (run.points_file, run.probes_file):
-            keep_records(journal, lambda record: bool(record["step"] <= step))
+        for journal, records in ((run.points_file, run.points()), (run.probes_file, run.probes())):
+            rewrite_records(journal, [record for record in records if record["step"] <= step])
         return checkpoint
 
 
@@ -132,7 +132,7 @@ def _write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
         np.savez(partial, allow_pickle=False, **arrays)
 
 
-def _read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def read_checkpoint(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         with np.load(path) as file:
             arrays = dict(file)

@@ -16,6 +16,7 @@ from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.jobs import again
 from lab.store import RunRecorder, saving
+from lab.store.records import Group
 
 LAYERS = [
     "Flatten",
@@ -156,10 +157,23 @@ def test_changed_data_and_a_damaged_checkpoint_are_named(queued, squares, tmp_pa
         again.resume(run, 1)
     shutil.copy(squares, copy)
     run.checkpoint_file.write_bytes(run.checkpoint_file.read_bytes()[:999])
+    with pytest.raises(Refusal, match=r"checkpoint\.npz is damaged"):
+        again.resume(run, 1)
+    assert (run.status.state, run.header.planned) == ("done", 2)
+
+
+def test_damage_to_what_is_only_shown_holds_nothing_up(queued):
+    run, plan = queued(LAYERS)
+    train_run(run, plan)
+    run.amend(group=Group(key="k", kind="seeds"))
+    for journal in (run.points_file, run.probes_file):
+        journal.write_text("junk\n")
     again.resume(run, 1)
     train_run(run, plan)
-    assert "checkpoint.npz is damaged" in run.status.error
-    assert_keeps_its_best_model(run)
+    assert (run.status.state, len(run.history()), run.header.group) == ("done", 3, None)
+    (run.folder / "experiment.json").write_text("{")
+    with pytest.raises(Refusal, match=r"experiment\.json is damaged"):
+        Diagnosis.of(run)
 
 
 def test_a_stored_run_of_format_1_opens_whole(workspace):

@@ -94,7 +94,7 @@ def test_a_time_budget_cuts_the_epoch_short_and_keeps_a_model(trained):
     ("start", "standardize", "cause"),
     [
         (None, False, "The inputs are not standardised"),
-        (None, True, "Try a learning rate below 1e+03"),
+        (None, True, "Try a learning rate well below 1000"),
         (30, True, "Try smaller first weights"),
     ],
 )

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lab.data.sources import read_source
 from lab.diagnosis.report import Diagnosis, outcome
 from lab.engine.loop import Trainer
 from lab.engine.training import train_run
@@ -104,3 +105,49 @@ def test_slow_moving_averages_are_named(trained):
     finding = Diagnosis.of(run).findings[0]
     assert finding.kind == "stale_statistics"
     assert finding.change.experiment.model.layers[2].momentum == 0.9
+
+
+@pytest.fixture
+def clothes(workspace, tmp_path):
+    """2,000 pictures of Fashion-MNIST, with their labels changed by a function."""
+
+    def write(relabel):
+        examples = read_source("fashion-mnist", workspace.cache)
+        np.savez(
+            tmp_path / "clothes.npz", x=examples.x[:2000], y=relabel(np.array(examples.y[:2000]))
+        )
+        return {"data.source": str(tmp_path / "clothes.npz")}
+
+    return write
+
+
+def test_overfitting_after_an_early_best_epoch_is_variance_alone(trained, clothes):
+    rng = np.random.default_rng(0)
+    data = clothes(lambda y: np.where(rng.random(len(y)) < 0.4, rng.permutation(y), y))
+    run = trained(
+        ["Flatten", dense(256), "Output"], data, epochs=15, objective="val_loss", batch_size=32
+    )
+    assert run.summary().best["epoch"] < 6
+    assert [finding.kind for finding in Diagnosis.of(run).findings] == ["high_variance"]
+
+
+def test_a_rare_class_that_is_ignored_is_named(trained, clothes):
+    data = clothes(lambda y: (y == 6) & (np.arange(len(y)) % 2 == 0))
+    finding = Diagnosis.of(trained(["Flatten", dense(), "Output"], data, epochs=5)).findings[0]
+    assert (finding.kind, finding.change.experiment.training.class_weights) == (
+        "imbalance",
+        "balanced",
+    )
+
+
+def test_the_rate_that_is_blamed_is_the_one_at_fault(trained, clothes):
+    wild = dense(name="wild", optimizer={"type": "SGD", "learning_rate": 500})
+    finding = Diagnosis.of(
+        trained(["Flatten", wild, "Output"], clothes(lambda y: y), epochs=5)
+    ).findings[0]
+    changed = finding.change.experiment
+    assert changed.training.optimizer.learning_rate == 0.001
+    assert changed.model.layers[1].optimizer.learning_rate < 1
+
+    clipped = trained(["Flatten", dense(), "Output"], optimizer=SGD | {"global_clipnorm": 1e-4})
+    assert Diagnosis.of(clipped).findings[0].change.label == "Turn the clipping off"

@@ -63,3 +63,9 @@ def start_from(page, preset):
 def popover(page, name):
     page.get_by_test_id("stPopoverButton").filter(has_text=name).first.click()
     settle(page)
+
+
+def download(page, label):
+    with page.expect_download() as pending:
+        press(page, label)
+    return pending.value.path().read_text("utf-8-sig")

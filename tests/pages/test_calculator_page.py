@@ -11,6 +11,7 @@ from lab.presets import load_experiment
 from tests.pages.driving import (
     HOSTILE,
     choose,
+    download,
     expect_layers,
     expect_state,
     go,
@@ -27,12 +28,6 @@ from tests.test_exchange import OLD, functional, layer
 
 def total(page, key):
     return page.locator(f'.ll-figures [data-id="{key}"]')
-
-
-def download(page, label):
-    with page.expect_download() as pending:
-        press(page, label)
-    return pending.value.path().read_text("utf-8-sig")
 
 
 def test_formulas_comparing_plotting_fitting_and_repairing(page):

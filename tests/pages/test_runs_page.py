@@ -10,6 +10,7 @@ from lab.experiment import parse_experiment
 from tests.pages.driving import (
     HOSTILE,
     choose,
+    download,
     expect_state,
     go,
     popover,
@@ -29,12 +30,6 @@ def unfold(page, label):
 
 def box(page, label):
     return page.locator(f'input[aria-label="{label}"]')
-
-
-def downloaded(page, button):
-    with page.expect_download() as download:
-        press(page, button)
-    return download.value.path().read_text("utf-8-sig")
 
 
 def traces(page, chart=0):
@@ -65,7 +60,7 @@ def test_the_forms_speak_the_courses_language_and_kerass(page):
     unfold(page, "Device and precision")
     expect(page.locator(".ll-formulas")).to_contain_text("of memory")
 
-    experiment = parse_experiment(downloaded(page, "Download"))
+    experiment = parse_experiment(download(page, "Download"))
     hidden = experiment.model.settled_layers[1]
     assert (hidden.kernel_initializer, hidden.kernel_regularizer.l2) == ("lecun_normal", 1e-4)
     assert experiment.training.class_weights == {"Shirt": 3, "Ankle boot": 0.5}
@@ -122,7 +117,7 @@ def test_from_a_finding_to_a_group_and_the_table(page, terminal, server):
     type_in(page, "Tags", "slow, =1+1")
     press(page, "Sort by Best")
     expect(page.locator(".ll-table tbody").last).to_have_attribute("data-id", slow)
-    rows = list(csv.DictReader(downloaded(page, "Download CSV").splitlines()))
+    rows = list(csv.DictReader(download(page, "Download CSV").splitlines()))
     assert (rows[-1]["tags"], rows[-1]["note"]) == ("slow, =1+1", HOSTILE)
     assert {key for key in rows[0] if "." in key} == {
         f"training.{key}" for key in ("optimizer.learning_rate", "seed", "epochs", "early_stopping")

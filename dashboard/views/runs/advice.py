@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import text
 from dashboard.views.runs import selection
 from lab.diagnosis.report import Diagnosis, outcome
-from lab.jobs.queue import submit_run
+from lab.jobs import again
 from lab.store.catalogue import Catalogue, Listed
 
 
@@ -18,33 +18,37 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
         result = outcome(parent, summary)
         _verdict(f"{origin.change}, as suggested for {parent.id}. {result.text}", result.verdict)
     diagnosis, children = _diagnosis(entry), catalogue.children_of(summary)
+    offered = set[str]()
     for number, finding in enumerate(diagnosis.findings, 1):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            tried = diagnosis.tried(finding, children)
-            with st.container(gap="xxsmall"):
+            words = st.container(gap="xxsmall")
+            with words:
                 text.label(finding.title)
                 st.html(f'<p class="ll-evidence">{escape(finding.evidence)}</p>')
-                if tried and finding.change:
-                    _verdict(f"{finding.change.label}. {tried.text}", tried.verdict)
-            if tried:
+            if not finding.change or (label := finding.change.label) in offered:
+                continue
+            offered.add(label)
+            if tried := diagnosis.tried(finding, children):
+                with words:
+                    _verdict(f"{label}. {tried.text}", tried.verdict)
+            if tried and tried.verdict != "unfinished":
                 st.button(
                     "Open that run",
                     key=f"open-{number}",
                     on_click=selection.show,
                     args=(tried.run,),
                 )
-            elif finding.change and st.button(
-                finding.change.label,
+            elif st.button(
+                label,
                 key=f"try-{number}",
                 icon=":material/play_arrow:",
                 type="primary" if number == 1 else "secondary",
             ):
-                experiment, change = diagnosis.proposal(number)
-                retry = submit_run(catalogue.workspace, experiment, change=change)
+                retry = again.try_change(diagnosis, number)
                 st.query_params.update({"run": retry.id, "with": summary.id})
                 st.rerun()
     if diagnosis.remark:
-        is_well = summary.status.checkup and not summary.state.is_active
+        is_well = summary.status.checkup and not (summary.state.is_active or diagnosis.findings)
         _verdict(diagnosis.remark, "helped" if is_well else "pending")
 
 

@@ -40,7 +40,9 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
         with cells.container():
             components.chart(curve_charts.curves(series, name, style), f"curve-{name}", height=310)
     band = (
-        "Shaded: ± one deviation." if any(bundle[1:] for bundle in series) else "★ the best epoch."
+        "Shaded: ± one deviation, as far as all runs got."
+        if any(bundle[1:] for bundle in series)
+        else "★ the best epoch."
     )
     baseline = " Dashed: a guess that ignores the input." * style.baseline
     st.caption(f"Solid: validation. Dotted: training, with dropout. {band}{baseline}")

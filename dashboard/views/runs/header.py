@@ -13,6 +13,10 @@ from lab.jobs import again, inspector
 from lab.store import Run, State
 from lab.store.catalogue import Catalogue, Listed, spread
 
+_SPREAD = (
+    "± the deviation between the runs. Each counts with its best epoch, which flatters a little."
+)
+
 
 def view(catalogue: Catalogue, entry: Listed) -> None:
     run, summary = entry.run, entry.summary
@@ -34,7 +38,7 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
     members = [each.summary for each in catalogue.group_of(summary)]
     if summary.header.group and (result := spread(members)):
         label = f"Mean of {result.runs} {summary.header.group.kind}"
-        figures.append((label, str(result), "± the standard deviation between the runs."))
+        figures.append((label, str(result), _SPREAD))
     text.figures(*figures)
     if best and not summary.state.is_active and st.session_state.get("warmed-for") != run.id:
         st.session_state["warmed-for"] = run.id
@@ -65,7 +69,8 @@ def _train_more(run: Run) -> None:
         return
     with menu:
         count = st.number_input("Further epochs", 1, MAX_EPOCHS, 10)
-        text.caption("It goes on from its last epoch, without early stopping.")
+        leaves = " It leaves its group." * bool(run.header.group)
+        text.caption(f"It goes on from its last epoch, without early stopping.{leaves}")
         if st.button(f"Train {count} more epoch{'s' * (count > 1)}", key="on", type="primary"):
             again.resume(run, count)
             del st.session_state["more"]

@@ -39,8 +39,8 @@ def view(entry: Listed) -> None:
             else:
                 text.caption(f"{chosen} has no {kind} to show.")
     st.caption(
-        "An update of about 0.001 of the weights is usual. Stuck units are dead (0 for every "
-        "example tried) or saturated (at a limit of tanh or sigmoid)."
+        "An update ratio of 0.01 is usual at the start, and 0.001 later. Stuck units are dead "
+        "(0 for every example tried) or saturated (at a limit of tanh or sigmoid)."
     )
 
 
