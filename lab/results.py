@@ -52,4 +52,4 @@ class RateTest(BaseModel, frozen=True):
     def advice(self) -> str:
         if self.suggestion is None:
             return "The loss did not fall at any rate. Train it, and see its diagnosis."
-        return f"Try {self.suggestion:g}: a tenth of the rate at which the loss bottomed out."
+        return f"Try {self.suggestion:g}: safely below the rate at which the loss bottomed out."

@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.data.examples import Array
 from lab.engine.loop import Trainer
+from lab.optimizers import SGD
 from lab.plan import Plan
 from lab.recipe import Recipe
 from lab.results import RateTest
@@ -21,8 +22,10 @@ _SETTLING_STEPS = 10  # before the average can be trusted
 
 
 def find_rate(recipe: Recipe, plan: Plan) -> RateTest:
-    """Suggests a tenth of the rate at which the loss bottomed out: by there it is about to rise."""
-    factors = _RATES / recipe.experiment.training.optimizer.learning_rate
+    """Suggests a rate below that at which the loss bottomed out: by there it is about to rise."""
+    optimizer = recipe.experiment.training.optimizer
+    factors = _RATES / optimizer.learning_rate
+    margin = 3 if isinstance(optimizer, SGD) else 10  # it does best much nearer to the edge
     raw: list[float] = []
     for loss in _losses(Trainer(recipe, plan), factors):
         if not math.isfinite(loss):
@@ -36,7 +39,7 @@ def find_rate(recipe: Recipe, plan: Plan) -> RateTest:
         if fall > _LEAST_FALL * settled[0]:
             # On easy data the floor is long and flat, and its far end means nothing.
             bottom = np.argmax(settled <= settled.min() + _FLOOR * fall)
-            suggestion = float(f"{_RATES[_SETTLING_STEPS + bottom] / 10:.0e}")
+            suggestion = float(f"{_RATES[_SETTLING_STEPS + bottom] / margin:.0e}")
     return RateTest(rates=_RATES[: len(raw)].tolist(), losses=losses, suggestion=suggestion)
 
 
