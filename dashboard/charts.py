@@ -19,6 +19,12 @@ from lab.sweeps.space import short_name
 
 Figure = dict[str, Any]
 _BUCKETS = 400
+# Where a value lies on an axis, and which value lies at a place.
+_SCALES: dict[str, tuple[Any, Any]] = {
+    "linear": (np.array, np.array),
+    "log": (np.log10, lambda place: 10**place),
+    "reverse_log": (lambda value: -np.log10(1 - value), lambda place: 1 - 10**-place),
+}
 
 
 def figure_of(traces: list[Any], title: str, x: str = "", y: str = "", **layout: Any) -> Figure:
@@ -120,15 +126,14 @@ def _axis(path: str, dimension: Range | Choice, values: list[Any]) -> dict[str, 
             "tickvals": list(range(len(names))),
             "ticktext": list(map(_plain, names)),
         }
-    place, spaced = (
-        (np.log10, np.geomspace) if dimension.scale == "log" else (np.array, np.linspace)
-    )
-    ticks = spaced(dimension.low, dimension.high, 5)
+    place, back = _SCALES[dimension.scale]
+    low, high = place(np.array([dimension.low, dimension.high])).tolist()
+    ticks = back(np.linspace(low, high, 5))
     return axis | {
-        "values": place(values).tolist(),
-        "range": place([dimension.low, dimension.high]).tolist(),
+        "values": place(np.array(values)).tolist(),
+        "range": [low, high],
         "tickvals": place(ticks).tolist(),
-        "ticktext": [formatting.value(float(tick)) for tick in ticks],
+        "ticktext": [f"{tick:.{4 if dimension.scale == 'reverse_log' else 3}g}" for tick in ticks],
     }
 
 

@@ -28,6 +28,8 @@ _WORDS |= {
     "1x1": "1×1",
     "3x3": "3×3",
     "5x5": "5×5",
+    "macs": "MACs",
+    "params": "parameters",
     "warmup": "warm-up epochs",
     "every": "epochs per cut",
 }

@@ -20,7 +20,8 @@ def _learning_rate(low: float, high: float) -> Any:
 
 
 def _decay(help: str, low: float, high: float, **more: Any) -> Any:
-    return about(help, ge=0, lt=1, live=True, search={"low": low, "high": high}, **more)
+    search = {"low": low, "high": high, "scale": "reverse_log"}
+    return about(help, ge=0, lt=1, live=True, search=search, **more)
 
 
 def _limit(help: str, **more: Any) -> Any:

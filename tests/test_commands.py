@@ -283,6 +283,48 @@ def test_a_sweep_uses_every_core_and_stops(terminal, file):
     assert [each["state"] for each in (sweep, *sweep["trials"])] == ["stopped"] * (1 + core_count())
 
 
+def test_a_sweep_that_is_killed_stopped_and_extended_equals_an_undisturbed_one(terminal, file):
+    def search(trials):
+        space = {RATE: {"low": 1e-4, "high": 1e-1, "scale": "log"}}
+        training = {"epochs": 150, "early_stopping": False, "objective": "val_loss"}
+        return file(training, sweep={"space": space, "prune": False, "trials": trials, "keep": 2})
+
+    def results(sweep):
+        return [
+            (x["state"], x["values"], x["best"]["val_loss"], len(x["history"]))
+            for x in sweep["trials"]
+        ]
+
+    def under_way(count):
+        while not any(trial.is_active and trial.has_model for trial in sweep.trials()[count:]):
+            assert sweep.is_active
+            time.sleep(0.01)
+
+    expected = terminal.json("sweep", search(10))
+    sweep = terminal.workspace.find(terminal.json("sweep", search(8), "--detach")["id"])
+    under_way(1)
+    shut_down(terminal.workspace)
+    assert sweep.status.state == "interrupted"
+    terminal.json("resume", sweep.id, "--detach")
+    under_way(3)
+    sweep.stop()
+    assert len(terminal.json("resume", sweep.id)["trials"]) == 8
+    assert "how many more trials" in terminal.refusal("resume", sweep.id)
+    final = terminal.json("resume", sweep.id, "--trials", 2)
+    assert results(final) == results(expected)
+
+    first, second, *_, last = sorted(final["trials"], key=lambda x: x["best"]["val_loss"])
+    assert {x.id for x in sweep.trials() if x.weights_files()} == {first["id"], second["id"]}
+    assert "not among the best trials" in terminal.refusal("evaluate", last["id"])
+
+
+def test_a_sweep_keeps_to_its_time_budget(terminal, file):
+    search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000, "max_minutes": 0.03}
+    sweep = terminal.json("sweep", file(sweep=search))
+    assert (sweep["state"], "time budget" in sweep["ending"]) == ("done", True)
+    assert 0 < len(sweep["trials"]) < 10_000
+
+
 def test_a_sweep_ends_if_its_data_changes(terminal, file, squares):
     copy = shutil.copy(squares, terminal.folder / "changing.npz")
     search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000}

@@ -1,4 +1,5 @@
 import itertools
+import json
 from functools import partial
 
 import numpy as np
@@ -16,7 +17,7 @@ from lab.sweeps.space import checked_search, proposed_dimension
 from tests.graphs import example_of
 
 RATE, SIZE = "training.optimizer.learning_rate", "model.layers.conv.kernel_size"
-FILTERS = "model.layers.conv.filters"
+FILTERS, BETA = "model.layers.conv.filters", "training.optimizer.beta_2"
 
 
 @pytest.fixture
@@ -106,3 +107,33 @@ def test_every_proposed_range_is_valid(type):
     ]
     space = {each.path: found for each in settings if (found := proposed_dimension(each))}
     assert checked_search(with_space(experiment, space)).space == space
+
+
+def test_a_reverse_log_range_is_uniform_in_the_logarithm_of_what_is_left(searcher):
+    space = {BETA: {"low": 0.9, "high": 0.9999, "scale": "reverse_log"}}
+    betas = np.ravel(drawn(searcher(space, trials=200)))
+    assert kstest(np.log10(1 - betas), "uniform", (-4, 3)).pvalue > 0.01
+
+
+@pytest.mark.parametrize(("limit", "each"), [("max_params", 3 * 36 + 10), ("max_macs", 36 * 12)])
+def test_an_oversized_sample_costs_no_trial(searcher, limit, each):
+    """`each` is what one more filter adds."""
+    search = searcher({FILTERS: {"low": 1, "high": 6}}, **{limit: 3 * each + 3})
+    assert sorted(drawn(search)) == [(1,), (2,), (3,)]
+    assert [(limit in reason, count) for reason, count in search.rejected.items()] == [(True, 3)]
+
+
+@pytest.mark.parametrize("sampler", ["random", "grid", "tpe"])
+def test_a_resumed_search_repeats_no_sample(searcher, sampler):
+    space = {FILTERS: {"low": 1, "high": 9}, SIZE: {"values": [[1, 2], 3, 99]}}
+    if sampler != "grid":
+        space[BETA] = {"low": 0.9, "high": 0.999, "scale": "reverse_log"}
+    whole = list(iter(searcher(space, trials=14, sampler=sampler).ask, None))
+    resumed = searcher(space, trials=14, sampler=sampler)
+    for sample in whole[:6]:
+        resumed.recall(sample.number, json.loads(json.dumps(sample.values)))
+    rest = list(iter(resumed.ask, None))
+    assert [sample.number for sample in rest] == list(range(7, 15))
+    assert len({repr(sample.values) for sample in whole[:6] + rest}) == 14
+    if sampler != "tpe":
+        assert [sample.values for sample in rest] == [sample.values for sample in whole[6:]]

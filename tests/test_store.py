@@ -151,3 +151,12 @@ def test_lineage_and_groups_do_not_mistake_another_workspaces_run(workspace, tmp
     shutil.copytree(child.folder, elsewhere.root / child.id)
     assert Catalogue.of(elsewhere).parent_of(child.summary()) is None
     assert Catalogue.of(elsewhere).children_of(stranger.summary()) == []
+
+
+def test_a_sweep_stored_without_keep_keeps_every_trials_weights(workspace):
+    sweep = create(workspace.reserve(Sweep))
+    assert sweep.experiment.sweep.keep == 5
+    stored = json.loads((sweep.folder / "experiment.json").read_text())
+    del stored["sweep"]["keep"]
+    (sweep.folder / "experiment.json").write_text(json.dumps(stored))
+    assert sweep.experiment.sweep.keep == 10_000

@@ -89,6 +89,24 @@ def edit_form(
             st.rerun()
 
 
+def go_on(state: State, resume: Callable[[int | None], None], unit: str, remark: str) -> None:
+    """Resume or, once it is done, more epochs or trials."""
+    if state is not State.DONE:
+        if st.button("Resume", icon=":material/play_arrow:", type="primary"):
+            resume(None)
+            st.rerun()
+        return
+    menu = st.popover("Train more", icon=":material/play_arrow:", key="more", on_change="rerun")
+    if menu.open:
+        with menu, frame.showing_refusals():
+            count = st.number_input(f"Further {unit}s", min_value=1, value=10)
+            text.caption(remark)
+            if st.button(f"Train {count} more {unit}{'s' * (count > 1)}", key="on", type="primary"):
+                resume(count)
+                del st.session_state["more"]
+                st.rerun()
+
+
 def manage(entry: Entry, summary: RunSummary | SweepSummary, parameter: str) -> None:
     """Stop, edit and delete. `parameter` names the entry in the URL."""
     if summary.state.is_active:

@@ -100,7 +100,7 @@ def _range(path: str, dimension: Range) -> None:
                 step=(dimension.high - dimension.low) / 10,
             )
     with scale:
-        part(st.selectbox, "scale", options=["linear", "log"])
+        part(st.selectbox, "scale", options=choices(Range.model_fields["scale"]))
 
 
 def _moved(dimension: Range, name: str, value: Any) -> dict[str, Any]:

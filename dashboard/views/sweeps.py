@@ -1,5 +1,7 @@
 """The Sweeps page: curves, parallel coordinates and the leaderboard."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard import charts, components, draft, frame, text
@@ -7,7 +9,10 @@ from dashboard.components import Cell, TableRow
 from dashboard.views import entries
 from lab import formatting
 from lab.experiment.editing import space_of
+from lab.jobs import again
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.store.catalogue import Listed
+from lab.store.table import runs_csv
 from lab.store.workspace import number_in
 from lab.sweeps.space import short_name
 
@@ -33,18 +38,20 @@ def view() -> bool:
         with st.container(width=300):
             entries.chooser("sweep", {id: each.name for id, each in sweeps.items()}, sweep.id)
         st.space("stretch")
-        _trial_actions(sweep, chosen, chosen is summary.best)
+        if not summary.state.is_active and sweep.source_name:
+            remark = "No sample is drawn twice. Any time budget is lifted."
+            entries.go_on(summary.state, partial(again.resume_sweep, sweep), "trial", remark)
         entries.manage(sweep, summary, "sweep")
-    text.heading(
-        summary.name, f"{sweep.id} · {sweep.source_name} · {summary.progress_text}", summary.state
-    )
+    disk = f"{formatting.memory(sweep.bytes_on_disk)} on disk"
+    details = (sweep.id, sweep.source_name, summary.progress_text, disk)
+    text.heading(summary.name, " · ".join(filter(None, details)), summary.state)
     with st.container():
         entries.remarks(summary)
         entries.status(sweep, summary)
         for reason, count in summary.status.rejected.items():
-            text.caption(f"Skipped {count} impossible sample{'s' * (count > 1)}. {reason}")
+            text.caption(f"Skipped {count} sample{'s' * (count > 1)}: {reason}")
     if summary.trials:
-        _results(sweep, summary, chosen.id if chosen else None)
+        _results(sweep, summary, chosen)
     return summary.state.is_active
 
 
@@ -58,19 +65,38 @@ def _trial_actions(sweep: Sweep, trial: RunSummary | None, is_winner: bool) -> N
                 update={"name": base.name, "sweep": base.sweep, "parent": trial.id}
             )
         )
-    has_model = bool(trial and trial.best)
-    if st.button("Inspect", icon=":material/visibility:", disabled=not has_model) and trial:
+    if st.button("Open in Runs", icon=":material/show_chart:", disabled=not trial) and trial:
+        st.switch_page("pages/runs.py", query_params={"run": trial.id})
+    has_model = bool(trial and Run(sweep.workspace, trial.id).weights_files())
+    why_not = None if has_model else "Only the best few trials keep their weights."
+    is_pressed = st.button(
+        "Inspect", icon=":material/visibility:", disabled=not has_model, help=why_not
+    )
+    if is_pressed and trial:
         st.switch_page("pages/inspection.py", query_params={"run": trial.id})
 
 
-def _results(sweep: Sweep, summary: SweepSummary, selected: str | None) -> None:
-    space = space_of(sweep.experiment)
+def _results(sweep: Sweep, summary: SweepSummary, chosen: RunSummary | None) -> None:
+    space, selected = space_of(sweep.experiment), chosen.id if chosen else None
     left, right = st.columns([2, 3], gap="medium")
     if summary.best:
         with left:
             components.chart(charts.trial_curves(summary, selected), f"trials-{sweep.id}", 320)
         with right:
             components.chart(charts.parallel_coordinates(summary, space), f"axes-{sweep.id}", 320)
+    with st.container(horizontal=True, gap="xsmall"):
+        _trial_actions(sweep, chosen, chosen is summary.best)
+        st.space("stretch")
+        st.download_button(
+            "Download CSV",
+            lambda: runs_csv(
+                [Listed(Run(sweep.workspace, x.id), x) for x in summary.ranked]
+            ).encode(),
+            file_name=f"{sweep.id}.csv",
+            mime="text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
     objective = summary.header.objective.name
     settings = (f">{short_name(path)}" for path in space)
     components.table(

@@ -51,14 +51,20 @@ def resume(
     epochs: Annotated[
         int | None, typer.Option(metavar="N", help="Train exactly this many more epochs.")
     ] = None,
+    trials: Annotated[
+        int | None, typer.Option(metavar="N", help="Give a sweep this many more trials.")
+    ] = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a run that was stopped or interrupted, or train a finished one further."""
+    """Go on with a run or sweep that was stopped or interrupted, or take a finished one further."""
     entry = Workspace.default().find(id)
+    if (epochs if isinstance(entry, Sweep) else trials) is not None:
+        raise Refusal("--epochs is for a run, and --trials for a sweep.")
     if isinstance(entry, Sweep):
-        raise Refusal(f"{id} is a sweep, and only runs can be resumed.")
-    again.resume(entry, epochs)
+        again.resume_sweep(entry, trials)
+    else:
+        again.resume(entry, epochs)
     _attend(entry, detach, as_json)
 
 

@@ -56,7 +56,7 @@ def _print_epochs(run: RunSummary) -> None:
 
 def _print_trials(sweep: SweepSummary) -> None:
     for reason, count in sweep.status.rejected.items():
-        say(f"Skipped {count} impossible: {reason}")
+        say(f"Skipped {count}: {reason}")
     if not sweep.trials:
         return
     paths = list(sweep.trials[0].header.values or {})

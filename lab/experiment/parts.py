@@ -27,6 +27,7 @@ from lab.settings import Settings, about
 
 MAX_LAYERS = 1000
 MAX_FOLDS = 20
+MAX_TRIALS = 10_000
 
 
 class Split(Settings):
@@ -163,7 +164,7 @@ class Range(Settings):
 
     low: float
     high: float
-    scale: Literal["linear", "log"] = "linear"
+    scale: Literal["linear", "log", "reverse_log"] = "linear"  # the last: log in 1 − x
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -171,6 +172,8 @@ class Range(Settings):
             raise Refusal(f"low ({self.low:g}) must be below high ({self.high:g}).")
         if self.scale == "log" and self.low <= 0:
             raise Refusal(f"a log scale needs low above 0; got {self.low:g}.")
+        if self.scale == "reverse_log" and self.high >= 1:
+            raise Refusal(f"a reverse log scale needs high below 1; got {self.high:g}.")
         return self
 
 
@@ -189,13 +192,25 @@ def _dimension(given: Any) -> Range | Choice:
 
 
 class Search(Settings):
-    trials: Annotated[int, about("How many combinations to train.", ge=1, le=10_000)] = 16
+    trials: Annotated[int, about("How many combinations to train.", ge=1, le=MAX_TRIALS)] = 16
+    max_minutes: Annotated[
+        float | None, about("A time budget. After it, no further trial starts.", gt=0)
+    ] = None
     sampler: Annotated[
         Literal["random", "grid", "tpe"],
         about("Random; every combination of listed values; or TPE, which learns as it goes."),
     ] = "random"
     prune: Annotated[bool, about("End trials that fall behind, by successive halving.")] = True
     seed: Annotated[int, about("Decides which values are drawn.", ge=0, le=MAX_SEED)] = 0
+    max_params: Annotated[
+        int | None, about("Skip samples with more parameters.", ge=1, show="rare")
+    ] = None
+    max_macs: Annotated[
+        int | None, about("Skip samples with more MACs per example.", ge=1, show="rare")
+    ] = None
+    keep: Annotated[
+        int, about("How many of the best trials keep their weights.", ge=1, show="rare")
+    ] = 5
     space: Annotated[
         dict[str, Annotated[Range | Choice, BeforeValidator(_dimension)]],
         about("Each setting's path, with its range or its values.", show="never"),

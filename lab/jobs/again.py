@@ -1,6 +1,8 @@
-"""More of a run: the rest of it, further epochs, other seeds, every fold, or a suggested change."""
+"""More of a run or a sweep: its rest, further epochs or trials, seeds, folds, or a change."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
@@ -13,14 +15,14 @@ from lab.experiment.parts import MAX_FOLDS
 from lab.experiment.training import MAX_SEED
 from lab.jobs.queue import Queue, recipe_in, submit_run
 from lab.plan import chosen_backend, installed
-from lab.store import Recorder, Run, State
+from lab.store import Entry, Recorder, Run, State, Sweep
 from lab.store.records import Group, Status
 from lab.store.saving import read_checkpoint
 
 
 def obstacle_to_resuming(run: Run, status: Status) -> str | None:
     if run.sweep:
-        return "is a trial, and trials keep no checkpoint. Clone it, and train that."
+        return "is a trial, and trials keep no checkpoint. Resume its sweep, or clone it."
     if status.state.is_active:
         return f"is {status.state} already."
     if status.fault == "diverged":
@@ -32,26 +34,50 @@ def obstacle_to_resuming(run: Run, status: Status) -> str | None:
 
 def resume(run: Run, more_epochs: int | None = None) -> None:
     """Queue the rest of a run or, instead of that, this many epochs past its last."""
-    queue = Queue(run.workspace, _backend_of(run))
     if run.has_checkpoint and not run.is_active:  # each refuses what has changed or is damaged
         run.dataset()
         run.history()
         read_checkpoint(run.checkpoint_file)
+    with _requeuing(run, _backend_of(run)) as status:
+        if obstacle := obstacle_to_resuming(run, status):
+            raise Refusal(f"{run.id} {obstacle}")
+        if more_epochs is not None:
+            run.replan(*_extended(run, more_epochs))
+            run.amend(group=None)  # it is no longer the same experiment as the others
+        elif status.state is State.DONE:
+            raise Refusal(f"{run.id} is done. To train it further, say how many more epochs.")
+
+
+def resume_sweep(sweep: Sweep, more_trials: int | None = None) -> None:
+    """Queue a sweep's unfinished trials, then the rest of its budget or this many new ones."""
+    trials = sweep.trials()
+    if first := next((trial for trial in trials if trial.has_model), None):
+        first.dataset()  # on changed data, the trials could not be compared
+    with _requeuing(sweep, _backend_of(first) if first else chosen_backend()) as status:
+        if more_trials is not None:
+            if more_trials < 1:
+                raise Refusal(f"the number of further trials must be 1 or more; got {more_trials}.")
+            count = len(trials) + more_trials
+            values = {"sweep.trials": count, "sweep.max_minutes": None}
+            sweep.replan(with_values(sweep.experiment, values), count)
+        elif status.state is State.DONE:
+            raise Refusal(f"{sweep.id} is done. To search further, say how many more trials.")
+
+
+@contextmanager
+def _requeuing(entry: Entry, backend: str) -> Iterator[Status]:
+    """Holds the lock meanwhile. The entry is queued, unless something is raised."""
     try:
-        with Recorder(run, patience=2) as recorder:
-            if obstacle := obstacle_to_resuming(run, recorder.status):
-                raise Refusal(f"{run.id} {obstacle}")
-            if more_epochs is not None:
-                run.replan(*_extended(run, more_epochs))
-                run.amend(group=None)  # it is no longer the same experiment as the others
-            elif recorder.status.state is State.DONE:
-                raise Refusal(f"{run.id} is done. To train it further, say how many more epochs.")
+        with Recorder(entry, patience=2) as recorder:
+            if recorder.status.state.is_active:
+                raise Refusal(f"{entry.id} is queued already.")
+            yield recorder.status
             recorder.requeue()
     except FileNotFoundError:
-        raise Refusal(f"{run.id} was deleted.") from None
+        raise Refusal(f"{entry.id} was deleted.") from None
     except Timeout:
-        raise Refusal(f"{run.id} is running already.") from None
-    queue.add(run.id)
+        raise Refusal(f"{entry.id} is running already.") from None
+    Queue(entry.workspace, backend).add(entry.id)
 
 
 def _backend_of(run: Run) -> str:

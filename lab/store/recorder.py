@@ -71,6 +71,12 @@ class RunRecorder(Recorder[Run]):
         self.update(**facts, checkup=None)
         return checkpoint
 
+    def start_over(self) -> None:
+        """For a trial, which has no checkpoint. Its seed will give the same epochs again."""
+        self.requeue()
+        self.entry.history_file.unlink(missing_ok=True)
+        self.entry.drop_weights()
+
     def add_point(self, point: Record) -> None:
         append_records(self.entry.points_file, [point])
 

@@ -79,4 +79,5 @@ class Status(BaseModel, frozen=True):
     versions: dict[str, str] = {}
     baseline: dict[str, float] = {}  # on the validation split, if there is one
     checkup: Checkup | None = None
+    seconds: float = 0  # that a sweep has run for
     rejected: dict[str, int] = {}  # a sweep's impossible samples: reason → count

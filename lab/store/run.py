@@ -1,6 +1,7 @@
 """Reading a run."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -119,6 +120,12 @@ class Run(Entry):
             return Status(state=State.INTERRUPTED)  # nothing will ever start it
         return status
 
+    @property
+    def was_cut_short(self) -> bool:
+        """Whether a trial is unfinished, and not because someone stopped this one alone."""
+        states = (State.QUEUED, State.STOPPED, State.INTERRUPTED)
+        return self.summary().state in states and not super().stop_requested
+
     def _sweep_is_active(self) -> bool:
         return self.sweep is not None and self.workspace.find(self.sweep).is_active
 
@@ -185,6 +192,15 @@ class Run(Entry):
     def weights_file(self, epoch: int) -> Path:
         return self.folder / f"weights-{epoch}.npz"
 
+    def weights_files(self) -> list[Path]:
+        return list(self.folder.glob("weights-*.npz"))
+
+    def drop_weights(self, but: int | None = None) -> None:
+        for file in self.weights_files():
+            if but is None or file != self.weights_file(but):
+                with suppress(PermissionError):  # Windows, while a reader has it open
+                    file.unlink()
+
     def weights(self) -> dict[str, Array]:
         """The best epoch's weights."""
         tried = None
@@ -194,6 +210,11 @@ class Run(Entry):
                     return dict(file)
             except FileNotFoundError:
                 tried = best  # a better epoch may just have replaced it
+        if tried and self.sweep:
+            raise Refusal(
+                f"{self.id} is not among the best trials, which alone keep their weights. Open it "
+                "in Build, and train it again."
+            )
         raise Refusal(f"the weights of {self.id} are missing.") if tried else self._no_model()
 
     def _no_model(self) -> Refusal:

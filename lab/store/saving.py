@@ -12,7 +12,6 @@ import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 from zipfile import BadZipFile
@@ -92,7 +91,7 @@ class Saver:
             _write_arrays(run.checkpoint_file, {**checkpoint.arrays(), "about": json.dumps(about)})
         self._publish(save.rows, has_new_best=bool(save.best))
         if save.best:
-            self._drop_weights_but(save.best[0])
+            run.drop_weights(but=save.best[0])
         self._saved_at = time.monotonic()
         self._rest = _REST * (self._saved_at - started)
 
@@ -101,12 +100,6 @@ class Saver:
             self._run.model_file.unlink(missing_ok=True)  # it holds an earlier best
         if rows:
             append_records(self._run.history_file, rows, durable=True)
-
-    def _drop_weights_but(self, epoch: int) -> None:
-        for file in self._run.folder.glob("weights-*.npz"):
-            if file != self._run.weights_file(epoch):
-                with suppress(PermissionError):  # Windows, while a reader has it open
-                    file.unlink()
 
     def recover(self) -> Checkpoint | None:
         """Finish a save that was cut short, and drop what came after the checkpoint."""
@@ -119,7 +112,7 @@ class Saver:
             missing = [row for row in about["rows"] if row["epoch"] > len(history)]
             best = max([*history, *missing], key=run.header.objective.merit, default=None)
             self._publish(missing, has_new_best=best in missing)
-            self._drop_weights_but(best["epoch"] if best else 0)
+            run.drop_weights(but=best["epoch"] if best else 0)
             checkpoint = Checkpoint(lambda: arrays, about["row"], about["seconds"])
             step = int(arrays["step"])
         for journal, records in ((run.points_file, run.points()), (run.probes_file, run.probes())):

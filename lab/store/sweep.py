@@ -1,9 +1,13 @@
 """Reading a sweep: a folder of trials, each of them a run."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from lab.experiment import Experiment
+from lab.experiment.parts import MAX_TRIALS
 from lab.store.entry import Entry, Summary
 from lab.store.records import State
 from lab.store.run import Run, RunSummary
@@ -15,9 +19,7 @@ class SweepSummary(Summary):
 
     @cached_property
     def ranked(self) -> list[RunSummary]:
-        """By the score of each trial's best epoch. Failed and unscored trials come last."""
-        merit = self.header.objective.merit
-        return sorted(self.trials, key=lambda trial: (not _counts(trial), -merit(trial.best or {})))
+        return ranked(self.trials)
 
     @property
     def best(self) -> RunSummary | None:
@@ -46,9 +48,20 @@ class SweepSummary(Summary):
         return {
             **super().to_json(),
             "best": self.best and self.best.id,
+            "ending": self.status.ending,
             "rejected": self.status.rejected,
             "trials": [trial.to_json() for trial in self.trials],
         }
+
+
+def ranked(trials: list[RunSummary]) -> list[RunSummary]:
+    """By the score of each trial's best epoch, then by number. Failures come last."""
+
+    def place(trial: RunSummary) -> tuple[bool, float, int]:
+        number = int(trial.id.rpartition(".")[2])
+        return not _counts(trial), -trial.header.objective.merit(trial.best or {}), number
+
+    return sorted(trials, key=place)
 
 
 def _counts(trial: RunSummary) -> bool:
@@ -58,6 +71,26 @@ def _counts(trial: RunSummary) -> bool:
 @dataclass(frozen=True)
 class Sweep(Entry):
     header_file = "sweep.json"
+
+    @property
+    def experiment(self) -> Experiment:
+        stored = super().experiment
+        if stored.sweep and "keep" not in stored.sweep.model_fields_set:
+            # It was stored when every trial kept its weights, and resuming it must drop none.
+            return stored.but(sweep=stored.sweep.but(keep=MAX_TRIALS))
+        return stored
+
+    @property
+    def bytes_on_disk(self) -> int:
+        def size(file: Path) -> int:
+            try:
+                return file.stat().st_size
+            except FileNotFoundError:  # replaced a moment ago
+                return 0
+
+        return sum(
+            size(Path(top, name)) for top, _, names in os.walk(self.folder) for name in names
+        )
 
     def trial(self, number: int) -> Run:
         return Run(self.workspace, f"{self.id}.{number}")

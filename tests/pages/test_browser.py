@@ -12,6 +12,7 @@ from lab.presets import load_experiment
 from tests.pages.driving import (
     HOSTILE,
     choose,
+    download,
     expect_layers,
     expect_state,
     go,
@@ -165,9 +166,7 @@ def test_building_a_network(page, tmp_path):
     page.reload()
     expect_layers(page, "maxpooling2d_1", "conv2d_1", "flatten_1", "output_1")
 
-    with page.expect_download() as download:
-        press(page, "Download")
-    download.value.save_as(file := tmp_path / "mine.yaml")
+    (file := tmp_path / "mine.yaml").write_text(download(page, "Download"))
     experiment = load_experiment(file)
     conv, sgd = experiment.model.layers[1], experiment.training.optimizer
     assert (conv.filters, conv.kernel_initializer, conv.kernel_regularizer.l2) == (
@@ -212,6 +211,14 @@ def test_sweeping_and_opening_the_winner(page, terminal):
     expect(page.locator(".scatterlayer .trace")).to_have_count(5)
     axes = ["dense_1.units", "learning_rate", "val_accuracy"]
     expect(page.locator(".parcoords .axis-title")).to_have_text(axes)
+
+    assert len(download(page, "Download CSV").splitlines()) == 6
+    popover(page, "Train more")
+    type_in(page, "Further trials", 1)
+    press(page, "Train 1 more trial")
+    expect(leaders).to_have_count(6)
+    expect_state(page, "done")
+    winner = terminal.json("show", terminal.json("show", sweep["id"])["best"])
 
     press(page, "Open the winner in Build")
     units, rate = winner["values"].values()

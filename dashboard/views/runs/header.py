@@ -1,5 +1,6 @@
 """A run's name, state and figures, and what can be done with it."""
 
+from functools import partial
 from typing import Literal
 
 import streamlit as st
@@ -8,9 +9,8 @@ from dashboard import draft, text
 from dashboard.views import entries
 from lab import formatting
 from lab.experiment.parts import MAX_FOLDS
-from lab.experiment.training import MAX_EPOCHS
 from lab.jobs import again, inspector
-from lab.store import Run, State
+from lab.store import Run
 from lab.store.catalogue import Catalogue, Listed, spread
 
 _SPREAD = (
@@ -47,13 +47,10 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
 
 def _actions(entry: Listed) -> None:
     run, summary = entry.run, entry.summary
-    can_go_on = entry.settings and not again.obstacle_to_resuming(run, summary.status)
-    if can_go_on and summary.state is not State.DONE:
-        if st.button("Resume", icon=":material/play_arrow:", type="primary"):
-            again.resume(run)
-            st.rerun()
-    elif can_go_on:
-        _train_more(run)
+    if entry.settings and not again.obstacle_to_resuming(run, summary.status):
+        remark = "It goes on from its last epoch, without early stopping."
+        remark += " It leaves its group." * bool(summary.header.group)
+        entries.go_on(summary.state, partial(again.resume, run), "epoch", remark)
     if entry.settings:
         _repeat(run)
         if st.button("Clone", icon=":material/content_copy:", help="Open its settings in Build."):
@@ -61,20 +58,6 @@ def _actions(entry: Listed) -> None:
     if st.button("Inspect", icon=":material/visibility:", disabled=not summary.best):
         st.switch_page("pages/inspection.py", query_params={"run": run.id})
     entries.manage(run, summary, "run")
-
-
-def _train_more(run: Run) -> None:
-    menu = st.popover("Train more", icon=":material/play_arrow:", key="more", on_change="rerun")
-    if not menu.open:
-        return
-    with menu:
-        count = st.number_input("Further epochs", 1, MAX_EPOCHS, 10)
-        leaves = " It leaves its group." * bool(run.header.group)
-        text.caption(f"It goes on from its last epoch, without early stopping.{leaves}")
-        if st.button(f"Train {count} more epoch{'s' * (count > 1)}", key="on", type="primary"):
-            again.resume(run, count)
-            del st.session_state["more"]
-            st.rerun()
 
 
 def _repeat(run: Run) -> None:
