@@ -133,7 +133,7 @@ def _axis(path: str, dimension: Range | Choice, values: list[Any]) -> dict[str, 
         "values": place(np.array(values)).tolist(),
         "range": [low, high],
         "tickvals": place(ticks).tolist(),
-        "ticktext": [f"{tick:.{4 if dimension.scale == 'reverse_log' else 3}g}" for tick in ticks],
+        "ticktext": [formatting.value(float(tick)) for tick in ticks],
     }
 
 

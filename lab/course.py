@@ -27,7 +27,7 @@ def twin(experiment: Experiment, path: str, examples: int | None) -> Twin | None
         shown = None if value is None else _tidy(there(value))
         return Twin(label, help, shown, lambda typed: _tidy(back(typed)))
 
-    if name == "l2" and examples:
+    if name == "l2" and examples and not parent.endswith("bias_regularizer"):
         help = f"The course adds λ/(2m)·Σw², with m = {examples:,} training examples. So λ = 2m·L2."
         return converted("λ", help, lambda x: x * 2 * examples, lambda x: x / (2 * examples))
     if name in ("rate", "dropout") and path.startswith("model."):

@@ -58,5 +58,7 @@ def score(number: float | None) -> str:
 
 
 def value(setting: object) -> str:
-    """A setting's value, to three significant digits."""
+    """A setting's value, to three significant digits; just under 1, to two of what is left."""
+    if isinstance(setting, float) and 0.99 < setting < 1:
+        return f"{1 - float(f'{1 - setting:.2g}'):.10g}"
     return f"{setting:.3g}" if isinstance(setting, float) else str(setting)

@@ -96,7 +96,7 @@ class Dispatcher:
                         break
                     job = self._job(*trial, cores)
                     job = job._replace(prunable=sweeping.search.prune, digest=sweeping.digest)
-                    self.pool.start(seat if seat.gpu else Seat(job.plan.threads, None), job)
+                    self.pool.start(seat if job.gpus else Seat(job.plan.threads, None), job)
                 if sweeping.is_over:
                     self.sweeps.pop(id).finish()
 

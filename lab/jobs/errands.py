@@ -76,7 +76,8 @@ def measure(experiment: Experiment) -> Errand[Timing]:
     if UNKNOWN in ledger.analysis.input_shape:
         raise Refusal("the input's size varies. Give it a fixed one to measure.")
     require_memory(training_memory(ledger.analysis, ledger.scenario))
-    return Errand(Timing, experiment, "measure")
+    exact = experiment.training.but(precision="float32")  # as the estimate beside it is
+    return Errand(Timing, experiment.but(training=exact), "measure")
 
 
 def find_rate(workspace: Workspace, experiment: Experiment) -> Errand[RateTest]:

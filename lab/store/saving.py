@@ -8,7 +8,6 @@ It happens on a thread, while training goes on. Epochs that end meanwhile join t
 """
 
 import json
-import math
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -48,7 +47,8 @@ class Saver:
         self._run = run
         self._waiting = _Save([])
         self._saving: Future[None] | None = None
-        self._saved_at, self._rest = -math.inf, 0.0
+        # As if a save lay just far enough back for the first epoch to be saved at once.
+        self._saved_at, self._rest = time.monotonic() - _SECONDS_AFTER_EPOCHS, 0.0
 
     def __enter__(self) -> Self:
         self._thread = ThreadPoolExecutor(1)
@@ -77,8 +77,6 @@ class Saver:
                 return
             self._saving.result()
         pause = _SECONDS_AFTER_EPOCHS if rows else _SECONDS_WITHIN_AN_EPOCH
-        if not rows and self._saved_at == -math.inf:
-            self._saved_at = time.monotonic() - _SECONDS_AFTER_EPOCHS
         if time.monotonic() - self._saved_at >= max(pause, self._rest):
             self._saving, self._waiting = self._thread.submit(self._save, self._waiting), _Save([])
 

@@ -124,7 +124,9 @@ def measure(sheet: Sheet) -> None:
         return
     timing, measured = measurement.result(), measurement.experiment
     estimate = formatting.memory(Ledger.of(measured).totals["training_memory"])
-    since = "" if measured == sheet.experiment else " The network has changed since."
+    since = (
+        "" if _timed(measured) == _timed(sheet.experiment) else " The network has changed since."
+    )
     text.caption(
         f"{measured.name}, in batches of {timing.batch_size:,}, with {timing.plan}.{since}"
     )
@@ -133,3 +135,7 @@ def measure(sheet: Sheet) -> None:
         f"Of that memory, the estimate of {estimate} counts the tensors. The rest is the compiled "
         "step, scratch space, and the loop's copies of the weights."
     )
+
+
+def _timed(experiment: Experiment) -> object:
+    return experiment.model, experiment.training.batch_size, experiment.training.optimizer

@@ -67,9 +67,9 @@ def _controls(has_groups: bool) -> tuple[Style, bool]:
         options = st.pills(
             "Options",
             [_LOG, _BASELINE],
-            default=[_BASELINE],
+            default=[] if has_groups else [_BASELINE],  # so far away, it would flatten the band
             selection_mode="multi",
-            key="curve-options",
+            key=f"curve-options-{has_groups}",
             **kept,
         )
         as_groups = has_groups and st.toggle(_GROUPS, True, key="as-groups")
