@@ -50,10 +50,10 @@ def curves(bundles: Sequence[Sequence[Series]], metric: str, style: Style) -> Fi
         traces += _band(bundle, metric, style) if bundle[1:] else _run(bundle[0], metric, style)
     first, shapes = bundles[0][0].run, []
     yaxis: dict[str, Any] = {"type": "log" if style.is_log else "linear", "exponentformat": "e"}
-    if style.baseline and (level := first.status.baseline.get(metric)) is not None:
-        ends = [x for trace in traces for x in trace["x"][-1:]]
+    ends = [x for trace in traces for x in trace["x"][-1:]]
+    if ends and style.baseline and (level := first.status.baseline.get(metric)) is not None:
         dashed = {"color": palette.GREY, "width": 1.3, "dash": "dash"}
-        rows = [{style.axis: x, metric: level} for x in (0, max(ends, default=1))]
+        rows = [{style.axis: x, metric: level} for x in (0, max(ends))]
         shapes = [line(rows, metric, "baseline", style.axis, line=dashed, showlegend=False)]
     if not style.is_log and metric != RATE and len(first.history) >= 3:
         start = 0.75 * bundles[0][0].epochs[0][style.axis]
