@@ -3,6 +3,7 @@
 import random
 
 from lab.architecture import analyse
+from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
 from lab.experiment import Model
 from lab.layers import Layer
@@ -77,6 +78,13 @@ def random_settings(rng, type, shape):
     return settings
 
 
+def _is_small(row):
+    """Attention's scores grow with the square of the positions, so they count too."""
+    longest = max(size for size in [*row.output_shape, 1] if size < 10**9)
+    workings = row.applied.workings(*row.input_shapes)
+    return longest < 300 and (workings == UNKNOWN or workings < 10**7)
+
+
 def random_graph(seed, types=tuple(Layer.types), shapes=SHAPES, size=9, adjust=lambda layer: layer):
     """A possible model, and the impossible ones met on the way to it."""
     rng = random.Random(seed)
@@ -101,7 +109,7 @@ def random_graph(seed, types=tuple(Layer.types), shapes=SHAPES, size=9, adjust=l
         analysis = analyse(model, model.input_shape)
         if analysis.problem:
             refused.append(model)
-        elif max(size for size in [*analysis.rows[-1].output_shape, 1] if size < 10**9) < 300:
+        elif _is_small(analysis.rows[-1]):
             layers = list(model.layers)
             known[layers[-1].name] = analysis.rows[-1].output_shape
             if len(layers) == size:
