@@ -4,7 +4,7 @@ GPU := $(shell command -v nvidia-smi > /dev/null 2>&1 && echo gpu)
 # For .venv/has-X: [X,gpu], [X], [gpu] or nothing. The app itself needs no extra.
 EXTRAS = $(shell echo $(filter-out app,$*) $(GPU) | tr ' ' , | sed '/./s/.*/[&]/')
 
-.PHONY: run test benchmark format pins
+.PHONY: run test test-on-jax test-on-tensorflow benchmark format pins
 
 run: .venv/has-app
 	$(BIN)/layerlab ui
@@ -14,11 +14,13 @@ test: .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
-	$(MAKE) -j2 engine-on-jax engine-on-tensorflow
-	KERAS_BACKEND=tensorflow $(BIN)/pytest -q --ignore tests/engine
+	$(MAKE) -j2 test-on-jax test-on-tensorflow
 
-engine-on-%:
-	KERAS_BACKEND=$* $(BIN)/pytest -q tests/engine
+test-on-jax:
+	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
+
+test-on-tensorflow:
+	KERAS_BACKEND=tensorflow $(BIN)/pytest -q
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ONLY)
