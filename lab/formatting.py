@@ -1,6 +1,8 @@
 """How numbers, shapes and durations read, on the pages and in the terminal."""
 
-from collections.abc import Sequence
+import csv
+import io
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from lab.arithmetic import UNKNOWN
@@ -62,3 +64,10 @@ def value(setting: object) -> str:
     if isinstance(setting, float) and 0.99 < setting < 1:
         return f"{1 - float(f'{1 - setting:.2g}'):.10g}"
     return f"{setting:.3g}" if isinstance(setting, float) else str(setting)
+
+
+def spreadsheet(rows: Iterable[Iterable[object]]) -> str:
+    """CSV with a byte order mark, without which Excel garbles a × or an accent."""
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    return "\ufeff" + text.getvalue()

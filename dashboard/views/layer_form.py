@@ -10,11 +10,12 @@ from dashboard.views import search_editor
 from dashboard.views.layer_list import LayerList
 from lab.calculator import rewrites
 from lab.experiment import Experiment, editing, setting_at
-from lab.experiment.paths import settings_in
+from lab.experiment.paths import Setting, settings_in
 from lab.layers import Layer
 from lab.layers.base import INPUT, Weighted
 from lab.layers.merging import Reuse
 from lab.optimizers import CLIPPING, Optimizer
+from lab.settings import Settings
 
 
 def layer_form(layers: LayerList, in_build: bool) -> None:
@@ -29,7 +30,7 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
         text.caption(layer.__doc__ or "")
     else:
         text.caption(f"{layers.selected} is part of this block, and follows its settings.")
-    settings = [x for x in settings_in(layer, path) if x.path.rpartition(".")[2] not in CLIPPING]
+    settings = _without_clipping(layer, path)
     if not in_build:  # the rest changes no number
         settings = [
             x._replace(show="rare") if _only_trains(x.path) and x.show == "common" else x
@@ -53,8 +54,12 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
 def _own_optimizer(layer: Weighted, path: str) -> None:
     forms.variant(path, "Its optimiser", Optimizer, unset="the network's")
     if layer.optimizer:
-        own = settings_in(layer.optimizer, path)
-        forms.grid([x for x in own if x.path.rpartition(".")[2] not in CLIPPING])
+        forms.grid(_without_clipping(layer.optimizer, path))
+
+
+def _without_clipping(group: Settings, path: str) -> list[Setting]:
+    """A layer's own optimiser cannot clip."""
+    return [x for x in settings_in(group, path) if x.path.rpartition(".")[2] not in CLIPPING]
 
 
 def _only_trains(path: str) -> bool:

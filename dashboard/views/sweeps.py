@@ -12,7 +12,6 @@ from lab.experiment.editing import space_of
 from lab.jobs import again
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.catalogue import Listed
-from lab.store.table import runs_csv
 from lab.store.workspace import number_in
 from lab.sweeps.space import short_name
 
@@ -87,15 +86,8 @@ def _results(sweep: Sweep, summary: SweepSummary, chosen: RunSummary | None) -> 
     with st.container(horizontal=True, gap="xsmall"):
         _trial_actions(sweep, chosen, chosen is summary.best)
         st.space("stretch")
-        st.download_button(
-            "Download CSV",
-            lambda: runs_csv(
-                [Listed(Run(sweep.workspace, x.id), x) for x in summary.ranked]
-            ).encode(),
-            file_name=f"{sweep.id}.csv",
-            mime="text/csv",
-            icon=":material/download:",
-            on_click="ignore",
+        entries.csv_button(
+            sweep.id, [Listed(Run(sweep.workspace, x.id), x) for x in summary.ranked]
         )
     objective = summary.header.objective.name
     settings = (f">{short_name(path)}" for path in space)

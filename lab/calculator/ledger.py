@@ -1,7 +1,5 @@
 """The figures of each layer and of the whole network, at a batch size, precision and optimiser."""
 
-import csv
-import io
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,10 +133,7 @@ class Ledger:
         ]
 
     def to_csv(self) -> str:
-        """With a byte order mark, without which Excel garbles the × of a shape."""
-        text = io.StringIO()
-        csv.writer(text).writerows(self.table(separators=False))
-        return "\ufeff" + text.getvalue()
+        return formatting.spreadsheet(self.table(separators=False))
 
     def to_markdown(self) -> str:
         headings, *rows = self.table()

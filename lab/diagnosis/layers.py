@@ -14,7 +14,6 @@ from lab.store.files import Record
 class Probe:
     def __init__(self, record: Record) -> None:
         self._layers: dict[str, Record] = record["layers"]
-        self.factor: float = record["factor"]
 
     def each(self, reading: str) -> dict[str, float]:
         """By layer, from the input on. One that overflowed is infinite."""

@@ -73,7 +73,6 @@ def probe(trainer: Trainer, state: State, factor: float) -> dict[str, Record]:
         layers[name] |= {
             "gradient": _short(math.hypot(*gradients)),
             "update": _short(change / norm) if norm else None,
-            "norm": _short(norm),
             "weights": _histogram(np.concatenate([_some(each) for each in before])),
         }
     return layers

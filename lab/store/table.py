@@ -1,22 +1,19 @@
 """Runs as a spreadsheet."""
 
-import csv
-import io
 from collections.abc import Sequence
 from typing import Any
 
+from lab import formatting
 from lab.experiment.differences import differing, shown
 from lab.store.catalogue import Listed
 
 
 def runs_csv(entries: Sequence[Listed]) -> str:
-    """A row per run, with the settings that differ. Excel needs the byte order mark."""
+    """A row per run, with the settings that differ."""
     paths = differing([entry.settings for entry in entries])
     scores = list(dict.fromkeys(name for x in entries for name in x.summary.score_names))
     facts = ["id", "name", "state", "created", "tags", "note", "parent", "group", "objective"]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*facts, "best_epoch", "epochs", "seconds", *scores, *paths])
+    rows: list[list[Any]] = [[*facts, "best_epoch", "epochs", "seconds", *scores, *paths]]
     for entry in entries:
         summary, best = entry.summary, entry.summary.best or {}
         about = summary.to_json()
@@ -27,8 +24,8 @@ def runs_csv(entries: Sequence[Listed]) -> str:
             *map(best.get, scores),
             *map(entry.settings.get, paths),
         ]
-        writer.writerow(map(_cell, cells))
-    return "\ufeff" + text.getvalue()
+        rows.append(list(map(_cell, cells)))
+    return formatting.spreadsheet(rows)
 
 
 def _cell(value: Any) -> Any:
