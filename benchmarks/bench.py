@@ -20,7 +20,9 @@ HERE = Path(__file__).parent
 class Bench:
     def __init__(self, folder, rounds):
         self.folder, self.rounds = folder, rounds
-        self.env = os.environ | {"LAYERLAB_RUNS": str(folder / "runs")}
+        # The peer gets oneDNN too, as it would by default on a CPU with AVX-512.
+        self.env = {"TF_ENABLE_ONEDNN_OPTS": "1", **os.environ}
+        self.env["LAYERLAB_RUNS"] = str(folder / "runs")
 
     def _run(self, *command, may_fail=False):
         started = time.perf_counter()

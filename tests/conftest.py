@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from lab.jobs.service import worker_options
 from lab.jobs.shutdown import shut_down
 from lab.store import Workspace
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
+os.environ |= worker_options(os.environ.get("KERAS_BACKEND", "tensorflow"))["env"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

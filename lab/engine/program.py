@@ -41,7 +41,8 @@ class Program:
         self._no_norms = ops.convert_to_tensor(np.zeros(len(network.owners), np.float32))
         self._train = backend.compiled(self._loop if plan.compiled_loop else self._step, plan.xla)
         self.predict = backend.compiled(self._predict, plan.xla)
-        self.score = backend.compiled(self._score, plan.xla)
+        # On a CPU, a few large batches never repay XLA's compilation.
+        self.score = backend.compiled(self._score, plan.xla and plan.device == "gpu")
 
     def no_sums(self) -> Sums:
         zero = ops.convert_to_tensor(np.float32(0))

@@ -22,6 +22,6 @@ def worker_context() -> Any:
         return multiprocessing.get_context("spawn")
     from multiprocessing import forkserver
 
-    forkserver.set_forkserver_preload(["lab.engine.training", "lab.jobs.worker"])
+    forkserver.set_forkserver_preload(["lab.jobs.loading", "lab.jobs.worker"])
     forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")

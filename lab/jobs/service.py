@@ -1,6 +1,7 @@
 """A workspace's background process: it starts on demand, outlives its starter, and exits idle."""
 
 import os
+import platform
 import subprocess
 import sys
 import threading
@@ -25,6 +26,9 @@ _ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(2**28),
     "MALLOC_TRIM_THRESHOLD_": str(2**29),
 }
+if platform.machine().lower() in ("x86_64", "amd64"):
+    # TensorFlow turns oneDNN on by itself only for AVX-512. With AVX2, LeNet is 4× slower without.
+    _ENVIRONMENT["TF_ENABLE_ONEDNN_OPTS"] = "1"
 
 
 def worker_options(backend: str) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """A worker process, and the dispatcher's handle on it."""
 
-import gc
 import os
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import NamedTuple
 
@@ -57,6 +57,7 @@ class Worker:
 
 
 def _work(connection: Connection) -> None:
+    import_module("lab.jobs.loading")
     from lab.backends import backend
     from lab.engine.training import train_run
 
@@ -67,7 +68,6 @@ def _work(connection: Connection) -> None:
         except (EOFError, OSError):  # no dispatcher, so no sweep: finish the trial
             return False
 
-    gc.freeze()  # else each full collection walks all of Keras and its backend
     seated = False
     with suppress(EOFError, ConnectionError):
         while True:
