@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.bench import Bench
 
 PARTS = ["training", "sweep", "quality", "pages", "calculator", "memory", "presets"]
-PARTS += ["watching", "finder", "diagnosis"]
+PARTS += ["watching", "finder", "diagnosis", "race", "endurance", "viewer", "narrowing"]
 
 parser = argparse.ArgumentParser(description="Nothing else may run on the machine meanwhile.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {PARTS}; default all")

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
@@ -12,10 +13,11 @@ from benchmarks.bench import header, row, spread
 from lab.exchange.links import encode
 from lab.presets import load_experiment
 
+SOFTWARE_WEBGL = "--enable-unsafe-swiftshader"
 # Timed inside the page, up to the first frame in which the condition holds.
 CLICK_UNTIL = """async (target, condition) => {
     const holds = new Function(`return ${condition}`), started = performance.now();
-    target.dispatchEvent(new MouseEvent("click", {bubbles: true}));
+    target.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
     while (!holds()) await new Promise(requestAnimationFrame);
     return performance.now() - started;
 }"""
@@ -25,23 +27,30 @@ def count_is(selector, comparison):
     return f"document.querySelectorAll('{selector}').length {comparison}"
 
 
-def measure(bench):
+@contextmanager
+def dashboard(bench):
+    """A page in the browser, and the dashboard's address."""
     command = [sys.executable, "-m", "lab.cli", "ui", "--port", "0", "--no-browser"]
     server = subprocess.Popen(command, env=bench.env, stdout=subprocess.PIPE, text=True)
     try:
         url = next(filter(None, (re.search(r"http\S+", line) for line in server.stdout)))[0]
         with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            options = {"executable_path": shutil.which("chromium"), "args": [SOFTWARE_WEBGL]}
+            page = playwright.chromium.launch(**options).new_page()
             page.goto(url)
-            header("what", "time")
-            home = url.partition("?")[0]
-            edits(page, home)
-            large_edits(bench, page, home)
-            first_point(bench, page, home, "row-lstm", "Train the LSTM")
-            run = first_point(bench, page, home, "small-cnn", "Train the CNN")
-            feature_maps(page, f"{home}inspect?run={run}")
+            yield page, url.partition("?")[0]
     finally:
         server.terminate()
+
+
+def measure(bench):
+    with dashboard(bench) as (page, home):
+        header("what", "time")
+        edits(page, home)
+        large_edits(bench, page, home)
+        first_point(bench, page, home, "row-lstm", "Train the LSTM")
+        run = first_point(bench, page, home, "small-cnn", "Train the CNN")
+        feature_maps(page, f"{home}inspect?run={run}")
 
 
 def edits(page, home):

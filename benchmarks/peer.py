@@ -63,6 +63,31 @@ def search(trials):
     return {"accuracy": tuner.oracle.get_best_trials()[0].score}
 
 
+def tune(tuner, space, trials, seed):
+    """The tuner draws its own samples. Gives its best score, and when it first saw it."""
+    import keras_tuner
+
+    def draw(hp, path, dimension):
+        if "values" in dimension:
+            return hp.Choice(path, dimension["values"])
+        scale = dimension.get("scale", "linear")
+        return hp.Float(path, dimension["low"], dimension["high"], sampling=scale)
+
+    def build_trial(hp):
+        return build({path: draw(hp, path, dimension) for path, dimension in space.items()})
+
+    class Clock(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs):
+            seen.append((logs["val_accuracy"], -time.time()))
+
+    seen, fit = [], dict(FIT)
+    options = {"seed": seed + 1, "directory": job["folder"], "overwrite": True}
+    size = {"max_trials": trials} if tuner == "RandomSearch" else {"max_epochs": fit.pop("epochs")}
+    search = getattr(keras_tuner, tuner)(build_trial, "val_accuracy", **size, **options)
+    search.search(**fit, callbacks=[Clock()])
+    return {"accuracy": max(seen)[0], "found": -max(seen)[1]}
+
+
 def first_batch():
     def leave(batch, logs):
         print("{}", flush=True)
@@ -73,6 +98,8 @@ def first_batch():
 
 if "trials" in job:
     print(json.dumps(search(job["trials"])))
+elif "tune" in job:
+    print(json.dumps(tune(**job["tune"])))
 elif "fits" in job:
     print(json.dumps([fit(options) for options in job["fits"]]))
 else:

@@ -15,15 +15,18 @@ def measure(bench):
     row("**geometric mean**", "", "", f"**{geometric_mean(ratios):.2f}×**", "")
 
 
-def compare(bench, name):
-    space = {
+def space_for(name):
+    return {
         "training.optimizer.learning_rate": {"low": 1e-4, "high": 1e-2, "scale": "log"},
         "model.layers.drop.rate": {"low": 0, "high": 0.5},
         "model.layers.hidden.units": {"values": WIDTHS[name]},
     }
+
+
+def compare(bench, name):
     rounds = []
     for seed in range(bench.rounds):
-        search = {"trials": 16, "prune": False, "seed": seed, "space": space}
+        search = {"trials": 16, "prune": False, "seed": seed, "space": space_for(name)}
         experiment = with_values(network(name), {"training.epochs": 4, "sweep": search})
         shutil.rmtree(bench.folder / "runs", ignore_errors=True)
         sweep, ours = bench.layerlab("sweep", bench.file(experiment))

@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from dashboard import draft, frame, text
 from lab import course
 from lab.experiment import setting_at
+from lab.experiment.branches import as_type
 from lab.experiment.files import parse_sizes
 from lab.experiment.paths import Setting
 from lab.experiment.sharing import shared_path
@@ -113,14 +114,18 @@ def _inherited(path: str) -> Any:
 
 
 def variant(path: str, label: str, kind: type[Variant], unset: str | None = None) -> None:
-    """A menu of types. Clipping carries over; rates do not, as each optimiser has its own scale."""
+    """A menu of types."""
     value: Variant | None = setting_at(draft.current().experiment, path).value
-    kept = getattr(value, "clipping", {})
+
+    def apply(type: str) -> None:
+        settings = as_type(value, type) if value else {"type": type}
+        draft.current().set(path, None if type == unset else settings)
+
     bound(
         st.selectbox,
         path,
         value.type if value else unset,
-        lambda type: draft.current().set(path, None if type == unset else {"type": type, **kept}),
+        apply,
         label=label,
         options=[*[unset] * bool(unset), *kind.types],
         help=value.__doc__ if value else None,

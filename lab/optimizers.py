@@ -134,7 +134,10 @@ class SGD(Optimizer):
     learning_rate: Annotated[float, _learning_rate(1e-3, 0.3)] = 0.01
     momentum: Momentum = 0.0
     nesterov: Annotated[
-        bool, about("Take the gradient where momentum is about to lead. Needs momentum.")
+        bool,
+        about(
+            "Take the gradient where momentum is about to lead. Needs momentum.", needs="momentum"
+        ),
     ] = False
 
     def slots(self) -> dict[str, float]:

@@ -1,5 +1,6 @@
 """Choosing how to run a model: no one way is fastest for all of them."""
 
+import math
 import os
 from importlib.util import find_spec
 from typing import Literal
@@ -15,6 +16,9 @@ BACKENDS = ("tensorflow", "jax")
 # The work in a step that pays for one more thread. With less, handing it over costs more than it
 # saves. Convolutions divide among threads better than a recurrent layer's small products do.
 _MACS_PER_THREAD, _SLIDING_MACS_PER_THREAD = 120_000_000, 60_000_000
+SHAPES_KEPT = 8  # compiled steps in a worker
+# XLA takes about a second longer to compile. It wins that back in about so many steps.
+_STEPS_TO_REPAY_XLA, _RECURRENT_STEPS_TO_REPAY_XLA = 4000, 1200
 
 
 class Plan(BaseModel, frozen=True):
@@ -51,20 +55,25 @@ def core_count() -> int:
     return min(allowed or 1, psutil.cpu_count(logical=False) or allowed or 1)
 
 
-def choose_plan(recipe: Recipe, backend: str, gpu: bool, cores: int) -> Plan:
+def choose_plan(
+    recipe: Recipe, backend: str, gpu: bool, cores: int, epochs: float = math.inf
+) -> Plan:
+    """`epochs` is how many its compiled step will serve, if they are known to be few."""
     layers = [row.applied for row in recipe.analysis.rows]
+    is_recurrent = any(isinstance(layer, Recurrent) for layer in layers)
     if gpu:
         # TensorFlow's cuDNN recurrent kernels cannot run under XLA.
-        xla = backend == "jax" or not any(isinstance(layer, Recurrent) for layer in layers)
+        xla = backend == "jax" or not is_recurrent
         return Plan(backend=backend, device="gpu", threads=cores, xla=xla, compiled_loop=True)
     # On a CPU, XLA speeds up dense and recurrent layers, but its convolutions are slower than
     # TensorFlow's, and many times slower inside a loop.
     slides = any(layer.slides for layer in layers)
     per_thread = _SLIDING_MACS_PER_THREAD if slides else _MACS_PER_THREAD
+    least = _RECURRENT_STEPS_TO_REPAY_XLA if is_recurrent else _STEPS_TO_REPAY_XLA
     return Plan(
         backend=backend,
         device="cpu",
         threads=min(cores, 1 + recipe.analysis.macs * recipe.batch_size // per_thread),
-        xla=backend == "jax" or not slides,
+        xla=backend == "jax" or (not slides and epochs * recipe.steps_per_epoch >= least),
         compiled_loop=backend == "tensorflow" or not slides,
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,13 @@ class Recipe:
     @property
     def steps_per_epoch(self) -> int:
         return -(-len(self.dataset.indices["train"]) // self.batch_size)
+
+    @cached_property
+    def shape(self) -> str:
+        """On the same data and plan, recipes of one shape share a compiled step."""
+        training = self.experiment.training
+        parts = [part.structure() for part in (*self.analysis.layers, training.optimizer)]
+        return repr((parts, training.precision, *self.shaping, self.task.name, self.batch_size))
 
     @property
     def memory(self) -> dict[str, int]:

@@ -39,6 +39,7 @@ class Hints(TypedDict, total=False):
     live: bool
     width: bool
     inherits: str | None
+    needs: str | None
 
 
 def about(
@@ -49,17 +50,21 @@ def about(
     live: bool = False,
     width: bool = False,
     inherits: str | None = None,
+    needs: str | None = None,
     **bounds: Any,
 ) -> Any:
     """Describe a setting.
 
     `search` is the range that a sweep proposes for it, and `show` its place in a form. A `live`
     number enters the compiled step as an argument, so runs that differ in it share that step. A
-    `width` is scaled when a network is fitted to a budget. A layer's setting that is left out
-    takes the value of the model's setting that it `inherits`.
+    `width` is scaled when a network is fitted to a budget, and searched round its value.
+    A layer's setting that is left out
+    takes the value of the model's setting that it `inherits`. A setting has no effect while the
+    one beside it that it `needs` is off.
     """
     extra: dict[str, Any] = {"search": search, "show": show, "live": live, "width": width}
-    return Field(description=help, json_schema_extra=extra | {"inherits": inherits}, **bounds)
+    extra |= {"inherits": inherits, "needs": needs}
+    return Field(description=help, json_schema_extra=extra, **bounds)
 
 
 def hints(field: FieldInfo) -> Hints:
@@ -140,6 +145,14 @@ class Settings(BaseModel):
             elif hints(field).get("live") and is_on(value):
                 numbers[name] = value
         return numbers
+
+    def structure(self) -> Self:
+        """A copy with the live numbers blanked: all that a compiled step depends on."""
+
+        def blank(numbers: Mapping[str, Any]) -> dict[str, Any]:
+            return {k: blank(x) if isinstance(x, Mapping) else "live" for k, x in numbers.items()}
+
+        return self.with_numbers(blank(self.live_numbers()))
 
     def with_numbers(self, numbers: Mapping[str, Any]) -> Self:
         """A copy whose live settings are replaced, unchecked: by tensors, in a compiled step."""

@@ -1,6 +1,6 @@
 """Which settings matter, and which trial won?"""
 
 from dashboard import frame
-from dashboard.views import sweeps
+from dashboard.views.sweeps import page
 
-frame.live(sweeps.view, "sweeps")
+frame.live(page.view, "sweeps")

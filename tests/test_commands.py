@@ -318,6 +318,81 @@ def test_a_sweep_that_is_killed_stopped_and_extended_equals_an_undisturbed_one(t
     assert "not among the best trials" in terminal.refusal("evaluate", last["id"])
 
 
+def test_rounds_narrow_and_widen_and_fresh_seeds_confirm_the_win(terminal, file):
+    training = {
+        "epochs": 4,
+        "objective": "val_loss",
+        "optimizer": {"type": "Adam", "learning_rate": 1e-6},
+    }
+    space = {RATE: {"low": 1e-6, "high": 1e-3, "scale": "log"}}  # the higher, the better
+    search = {"space": space, "trials": 16, "rounds": 2, "prune": False}
+    sweep = terminal.json("sweep", file(training, sweep=search))
+    id, narrow = sweep["id"], sweep["rounds"][1][RATE]
+    rates = [[x["values"][RATE] for x in sweep["trials"] if x["round"] == n] for n in (1, 2)]
+    assert [len(each) for each in rates] == [8, 8]
+    assert 1e-5 < narrow["low"] <= min(*sorted(rates[0])[-3:], *rates[1])
+    assert max(rates[1]) <= narrow["high"] <= 1e-3
+    assert sweep["importance"][RATE] > 0.8
+
+    while not sweep["edges"]:
+        sweep = terminal.json("narrow", id, "--trials", 4)
+    wider = terminal.json("widen", id, "--trials", 4)
+    assert len(wider["trials"]) == len(sweep["trials"]) + 4
+    assert terminal.json("show", wider["best"])["values"][RATE] > 1e-3
+    assert len(terminal.run("show", id, "--csv").stdout.splitlines()) == len(wider["trials"]) + 1
+
+    result = terminal.json("confirm", id, "--top", 1, "--seeds", 4)
+    [best] = result["trials"]
+    runs = list(map(terminal.workspace.find, best["runs"]))
+    assert (best["trial"], best["verdict"]) == (wider["best"], "really better")
+    assert [run.experiment.training.seed for run in runs] == [1, 2, 3, 4]
+    assert best["score"]["mean"] == pytest.approx(np.mean([run.summary().score for run in runs]))
+    assert terminal.json("show", id)["confirmation"] == result
+
+
+def test_a_winner_that_only_had_a_lucky_seed_is_within_noise(terminal, file):
+    search = {"space": {"training.seed": {"low": 0, "high": 5}}, "prune": False}
+    id = terminal.json("sweep", file({"objective": "val_loss"}, sweep=search))["id"]
+    result = terminal.json("confirm", id, "--top", 1, "--seeds", 3)
+    assert result["trials"][0]["verdict"] == "within noise"
+
+
+def test_a_trial_of_a_shared_step_in_a_branch_equals_a_run_alone(terminal, squares):
+    def document(optimizer, cell, rate):
+        layers = [
+            {"type": "Reshape", "target_shape": [8, 8]},
+            {"type": cell, "name": "cell", "units": 4},
+        ]
+        layers += [{"type": "Dropout", "name": "drop", "rate": rate}, "Output"]
+        training = {"epochs": 3, "optimizer": optimizer}
+        return {"data": {"source": str(squares)}, "model": {"layers": layers}, "training": training}
+
+    space = {
+        "model.layers.cell.type": {"values": ["GRU"]},
+        "training.optimizer.type": {"values": ["SGD"]},
+        "training.optimizer.SGD.momentum": {"values": [0.5, 0.9]},
+        "model.layers.drop.rate": {"values": [0.1, 0.2, 0.3]},
+    }
+    search = {"sweep": {"space": space, "sampler": "grid", "prune": False}}
+    last = terminal.json("sweep", terminal.file(document("Adam", "LSTM", 0.5) | search))["trials"][
+        -1
+    ]
+    terminal.json("shutdown")
+    alone = terminal.json(
+        "train", terminal.file(document({"type": "SGD", "momentum": 0.9}, "GRU", 0.3))
+    )
+    assert last["plan"] == alone["plan"]
+    assert [x | {"seconds": 0} for x in last["history"]] == [
+        x | {"seconds": 0} for x in alone["history"]
+    ]
+
+
+def test_a_sweep_can_search_the_image_size(terminal, file):
+    search = {"space": {"data.image_size": {"values": [4, 6]}}, "prune": False}
+    trials = terminal.json("sweep", file(sweep=search))["trials"]
+    assert sorted((x["state"], x["params"]) for x in trials) == [("done", 47), ("done", 119)]
+
+
 def test_a_sweep_keeps_to_its_time_budget(terminal, file):
     search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000, "max_minutes": 0.03}
     sweep = terminal.json("sweep", file(sweep=search))

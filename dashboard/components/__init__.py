@@ -53,9 +53,18 @@ def _mount(name: str, key: str, data: Any, on_event: Callable[[Event], None] | N
     _component(name)(key=key, data=data, on_event_change=forward)
 
 
-def chart(figure: dict[str, Any], key: str, height: int = 300) -> None:
-    """A Plotly figure that updates in place, and keeps the user's zoom and brushing."""
-    _mount("chart", key, {**figure, "height": height}, None)
+def chart(
+    figure: dict[str, Any],
+    key: str,
+    height: int = 300,
+    on_event: Callable[[Event], None] | None = None,
+) -> None:
+    """A Plotly figure that updates in place, and keeps the user's zoom.
+
+    If the figure names the `columns` on its axes, a drag reports {ranges: {column: ends}}, and a
+    click on a point reports {trial: its customdata}.
+    """
+    _mount("chart", key, {**figure, "height": height}, on_event)
 
 
 def preload_charts() -> None:

@@ -31,15 +31,47 @@ function template(element) {
   };
 }
 
-export default function ({ data, parentElement }) {
+function listen(root) {
+  const report = (pairs) => root.report({ ranges: Object.fromEntries(pairs) });
+  root.on("plotly_selected", (event) => {
+    if (!event?.range) return;
+    report(Object.entries(event.range).map(([axis, ends]) => [root.columns[axis], ends]));
+    // The page draws the selection, the same on every chart.
+    setTimeout(() => Plotly.update(root, { selectedpoints: null }, { selections: [] }));
+  });
+  root.on("plotly_click", ({ points: [point] }) => point.customdata && root.report({ trial: point.customdata }));
+  root.on("plotly_restyle", ([changes]) => {
+    const index = Object.keys(changes)[0]?.match(/^dimensions\[(\d+)\]\.constraintrange/)?.[1];
+    if (index) report([[root.columns[index], root.data[0].dimensions[index].constraintrange?.flat()]]);
+  });
+  // A figure replaced during a drag would end it.
+  const release = () => setTimeout(() => ((root.pressed = false), draw(root)), 50);
+  root.addEventListener("pointerdown", () => {
+    root.pressed = true;
+    addEventListener("pointerup", release, { once: true, capture: true });
+  });
+}
+
+async function draw(root) {
+  await loadPlotly();
+  if (!root.isConnected || root.pressed || root.drawn === root.figure) return;
+  root.drawn = root.figure;
+  await Plotly.react(root, JSON.parse(root.figure));
+  root.dataset.draws = Number(root.dataset.draws ?? 0) + 1;
+  if (root.columns && !root.listens) listen(Object.assign(root, { listens: true }));
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
   if (!data) return void setTimeout(loadPlotly, 1500);
   const root = (parentElement.root ??= parentElement.appendChild(document.createElement("div")));
   root.style.height = `${data.height}px`;
   const layout = { uirevision: "kept", ...data.layout, template: template(root) };
-  const figure = JSON.stringify({ data: data.traces, layout, config: CONFIG });
-  if (figure !== root.figure) {
-    root.figure = figure;
-    loadPlotly().then(() => root.isConnected && Plotly.react(root, JSON.parse(root.figure)));
-  }
-  return () => window.Plotly?.purge(root);
+  const buttons = [[...(layout.dragmode ? ["select2d"] : []), ...CONFIG.modeBarButtons[0]]];
+  root.figure = JSON.stringify({ data: data.traces, layout, config: { ...CONFIG, modeBarButtons: buttons } });
+  Object.assign(root, { columns: data.columns, report: (event) => setTriggerValue("event", event) });
+  draw(root);
+  return () => {
+    window.Plotly?.purge(root);
+    root.drawn = root.listens = null;
+  };
 }

@@ -11,9 +11,7 @@ from dashboard.components import Cell, TableRow
 from lab import formatting
 from lab.jobs.queue import carry_on, is_stranded
 from lab.store import Entry, RunSummary, State, SweepSummary
-from lab.store.catalogue import Listed
 from lab.store.entry import MAX_NOTE_LENGTH
-from lab.store.table import runs_csv
 
 
 def row(summary: RunSummary | SweepSummary, *middle: Cell) -> TableRow:
@@ -89,17 +87,6 @@ def edit_form(
         if is_saved or is_cancelled:
             close()
             st.rerun()
-
-
-def csv_button(name: str, runs: list[Listed]) -> None:
-    st.download_button(
-        "Download CSV",
-        lambda: runs_csv(runs).encode(),
-        file_name=f"{name}.csv",
-        mime="text/csv",
-        icon=":material/download:",
-        on_click="ignore",
-    )
 
 
 def go_on(state: State, resume: Callable[[int | None], None], unit: str, remark: str) -> None:

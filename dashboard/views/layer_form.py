@@ -48,7 +48,7 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
     forms.form(settings, wiring if is_single else None, more)
     _rewrites(layers, name, in_build)
     if in_build:
-        search_editor.marks(settings, path)
+        search_editor.marks(settings, path, [path])
 
 
 def _own_optimizer(layer: Weighted, path: str) -> None:

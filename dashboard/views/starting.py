@@ -13,6 +13,8 @@ from lab.jobs.queue import submit_run, submit_sweep
 from lab.recipe import dataset_of, detached, needs_data_to_count
 from lab.store import Workspace
 
+CLUSTER = "cluster"  # in the session's state: where sweeps go
+
 
 @contextmanager
 def _reading() -> Iterator[Progress]:
@@ -58,5 +60,7 @@ def train(experiment: Experiment) -> None:
 
 def sweep(experiment: Experiment) -> None:
     with st.spinner("Reading the data"):
-        entry = submit_sweep(Workspace.default(), experiment)
+        entry = submit_sweep(
+            Workspace.default(), experiment, None, st.session_state.get(CLUSTER) or None
+        )
     st.switch_page("pages/sweeps.py", query_params={"sweep": entry.id})

@@ -123,7 +123,7 @@ def build_toolbar(can_train: bool) -> None:
             key="start-sweep",
             icon=":material/tune:",
             disabled=not (can_train and marked),
-            help=None if marked else "First mark settings to search, on the Layer or Training tab.",
+            help=None if marked else "First choose what to search, on the Search tab.",
         ):
             start = starting.sweep
         if st.button("Train", type="primary", icon=":material/play_arrow:", disabled=not can_train):

@@ -45,7 +45,7 @@ def training_form(can_train: bool) -> None:
         frame.fold("When to stop", _stopping)
         frame.fold("Label smoothing and class weights", _loss)
         frame.fold("Device and precision", _device)
-    search_editor.marks([*main, *_settings("label_smoothing")], "training")
+    search_editor.marks([*main, *_settings("label_smoothing")], "training", [_OPTIMIZER, _SCHEDULE])
 
 
 def _settings(*names: str) -> list[Setting]:

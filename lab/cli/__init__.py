@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.cli import advice, calculator, experiments, models, runs, ui
+from lab.cli import advice, calculator, experiments, models, runs, sweeps, ui
 from lab.cli.output import complain
 from lab.errors import Refusal
 
@@ -21,7 +21,10 @@ for command in (
     calculator.measure,
     experiments.data,
     runs.train,
-    runs.sweep,
+    sweeps.sweep,
+    sweeps.narrow,
+    sweeps.widen,
+    sweeps.confirm,
     runs.list_,
     runs.show,
     runs.stop,

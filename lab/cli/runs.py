@@ -18,32 +18,33 @@ from lab.cli.output import (
     reading,
     say,
 )
-from lab.cli.summaries import print_remarks, print_summary
+from lab.cli.summaries import print_entry, print_remarks
 from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
-from lab.jobs import again
-from lab.jobs.queue import follow, submit_run, submit_sweep
+from lab.jobs import again, refining
+from lab.jobs.queue import follow, submit_run
 from lab.jobs.shutdown import shut_down
 from lab.presets import load_experiment
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.catalogue import Catalogue
 from lab.store.table import runs_csv
+from lab.sweeps.board import Board
+from lab.sweeps.tables import trials_csv
 
 Detach = Annotated[bool, typer.Option("--detach", help="Return at once; the work goes on.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS", help="Run a sweep's trials on the workers of this Dask scheduler."
+    ),
+]
 
 
 def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     """Train an experiment in the background, and show its progress."""
     with reading() as progress:
         run = submit_run(Workspace.default(), load_experiment(file, note), progress)
-    _attend(run, detach, as_json)
-
-
-def sweep(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
-    """Search the settings under `sweep:`, with a worker per core."""
-    with reading() as progress:
-        entry = submit_sweep(Workspace.default(), load_experiment(file, note), progress)
-    _attend(entry, detach, as_json)
+    attend(run, detach, as_json)
 
 
 def resume(
@@ -54,18 +55,19 @@ def resume(
     trials: Annotated[
         int | None, typer.Option(metavar="N", help="Give a sweep this many more trials.")
     ] = None,
+    cluster: Cluster = None,
     detach: Detach = False,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a run or sweep that was stopped or interrupted, or take a finished one further."""
     entry = Workspace.default().find(id)
-    if (epochs if isinstance(entry, Sweep) else trials) is not None:
-        raise Refusal("--epochs is for a run, and --trials for a sweep.")
+    if set([epochs] if isinstance(entry, Sweep) else [trials, cluster]) != {None}:
+        raise Refusal("--epochs is for a run, and --trials and --cluster are for a sweep.")
     if isinstance(entry, Sweep):
-        again.resume_sweep(entry, trials)
+        refining.resume_sweep(entry, trials, cluster=cluster)
     else:
         again.resume(entry, epochs)
-    _attend(entry, detach, as_json)
+    attend(entry, detach, as_json)
 
 
 def wait_for(entries: Sequence[Run | Sweep]) -> None:
@@ -81,13 +83,13 @@ def wait_for(entries: Sequence[Run | Sweep]) -> None:
             entry.stop()
 
 
-def _attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
+def attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
     if detach:
         note(f"Follow it with: layerlab show {entry.id}")
-        return print_summary(entry.summary(), as_json)
+        print_entry(entry, as_json)
+        return
     wait_for([entry])
-    summary = entry.summary()
-    print_summary(summary, as_json)
+    summary = print_entry(entry, as_json)
     if not as_json:
         _print_next_steps(entry)
     if summary.state is State.QUEUED:
@@ -104,6 +106,8 @@ def _attend(entry: Run | Sweep, detach: bool, as_json: bool) -> None:
 def _progress_text(summary: RunSummary | SweepSummary) -> str:
     if summary.state is State.QUEUED:
         return "waiting for a worker"
+    if summary.status.workers == 0:
+        return "waiting for the cluster to have a worker"
     best = f"best {summary.header.objective.name} {formatting.score(summary.score)}"
     return f"{summary.progress_text}, {best}"
 
@@ -144,10 +148,18 @@ def list_(
     print_table(["id", "name", "state", "progress", "objective", ">best", "tags"], rows)
 
 
-def show(id: Id, as_json: AsJson = False) -> None:
-    """Show a run's epochs, or a sweep's leaderboard."""
+def show(
+    id: Id,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print a sweep's trials.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show a run's epochs, or a sweep's leaderboard and what mattered."""
     entry = Workspace.default().find(id)
-    print_summary(summary := entry.summary(), as_json)
+    if as_csv:
+        if as_json or not isinstance(entry, Sweep):
+            raise Refusal("--csv is for a sweep, and without --json.")
+        return typer.echo(trials_csv(Board.of(entry)).encode(), nl=False)
+    summary = print_entry(entry, as_json)
     if not as_json:
         if summary.status.error:
             say(f"Cause: {summary.status.error}")
@@ -156,6 +168,11 @@ def show(id: Id, as_json: AsJson = False) -> None:
 
 def _print_next_steps(entry: Run | Sweep) -> None:
     if isinstance(entry, Sweep):
+        summary = entry.summary()
+        if summary.state in (State.STOPPED, State.INTERRUPTED):
+            note(f"Go on with: layerlab resume {entry.id}")
+        elif summary.state is State.DONE and not summary.header.entrants:
+            note(f"Next: layerlab narrow {entry.id}, or layerlab confirm {entry.id}")
         return
     try:
         diagnosis = Diagnosis.of(entry)
@@ -190,7 +207,7 @@ def stop(id: Id, as_json: AsJson = False) -> None:
     """Stop a run or sweep. What it has reached is kept."""
     entry = Workspace.default().find(id)
     entry.stop()
-    print_summary(entry.summary(), as_json)
+    print_entry(entry, as_json)
 
 
 def delete(id: Id, as_json: AsJson = False) -> None:

@@ -106,7 +106,10 @@ _recent: dict[tuple[Data, str], Dataset] = {}
 
 
 def load_dataset(data: Data, cache: Path, progress: Progress | None = None) -> Dataset:
-    examples = read_source(data.source, cache, data.image_size, progress=progress)
+    return dataset_from(data, read_source(data.source, cache, data.image_size, progress=progress))
+
+
+def dataset_from(data: Data, examples: Examples) -> Dataset:
     key = (data, repr((examples.digest, examples.classes, examples.skipped)))
     if dataset := _recent.get(key):  # a sweep's trials need not each split and standardise
         return dataset

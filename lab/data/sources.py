@@ -57,6 +57,16 @@ def read_source(
         raise Refusal(f"cannot read {error.filename or source}: {error.strerror}.") from None
     except Refusal as refusal:
         raise Refusal(f"{source}: {refusal}") from None
+    return load_examples(entry)
+
+
+def files_of(examples: Examples) -> list[Path]:
+    """Those in the cache that they were loaded from. A copy of them can be loaded anywhere."""
+    assert isinstance(examples.x, np.memmap) and examples.x.filename
+    return sorted(Path(examples.x.filename).parent.iterdir())
+
+
+def load_examples(entry: Path) -> Examples:
     arrays = {name: np.load(entry / f"{name}.npy", mmap_mode="r") for name in _ARRAYS}
     return Examples(**arrays, **json.loads((entry / "about.json").read_bytes()))
 

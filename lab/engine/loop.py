@@ -16,9 +16,9 @@ from lab.engine.program import EXAMPLES, Program
 from lab.engine.scaling import first_scaling
 from lab.engine.state import Batches, Constants, State, Sums, names_in, on_device
 from lab.experiment import Training
-from lab.plan import Plan
+from lab.plan import SHAPES_KEPT, Plan
 from lab.recipe import Recipe
-from lab.settings import Settings, Tensor
+from lab.settings import Tensor
 from lab.tasks.base import VALIDATION
 
 _SECONDS_PER_CALL = 0.25  # how soon progress shows and Stop is heard
@@ -50,7 +50,7 @@ class _Recent(dict[Any, Any]):
         return value
 
 
-_programs = _Recent(8)
+_programs = _Recent(SHAPES_KEPT)
 _resident = _Recent(1)
 
 
@@ -63,10 +63,8 @@ class Trainer:
         shape = recipe.experiment.model.input_shape or dataset.card.input_shape
         self.network = network = Network(recipe.analysis.layers, shape, dataset.card, training.seed)
         network.adapt(dataset.examples.x, dataset.indices["train"])
-        structure = [_structure(part) for part in (*network.layers, training.optimizer)]
-        key = (repr(structure), training.precision, *recipe.shaping, recipe.task.name)
         self._program: Program = _programs.fetch(
-            (key, dataset.card, recipe.batch_size, plan),
+            (recipe.shape, dataset.card, plan),
             partial(Program, network, recipe.task, training, plan),
         )
         self._constants = Constants(
@@ -206,12 +204,6 @@ def _floats(sums: Sums) -> dict[str, float]:
 
 def _means(totals: dict[str, float]) -> dict[str, float]:
     return {name: total / totals[EXAMPLES] for name, total in totals.items() if name != EXAMPLES}
-
-
-def _structure(settings: Settings) -> Settings:
-    """The settings with the live numbers blanked: all that a compiled step depends on."""
-    blank = keras.tree.map_structure(lambda _: "live", settings.live_numbers())
-    return settings.with_numbers(blank)
 
 
 def _seeds(network: Network, seed: int) -> list[np.int32]:

@@ -9,6 +9,7 @@ from importlib.metadata import version
 import psutil
 
 from lab.backends import backend
+from lab.data import Dataset
 from lab.diagnosis.divergence import likely_cause
 from lab.engine.fitting import Diverged, Fitting, Judge
 from lab.errors import Refusal
@@ -25,10 +26,12 @@ def train_run(
     should_prune: Judge | None = None,
     digest: str | None = None,
     room: int | None = None,
+    dataset: Dataset | None = None,
 ) -> None:
     """Whatever happens, the run ends in a final state that says so.
 
     `digest` is that of the data that a trial must train on, and `room` the device's memory.
+    Given a `dataset`, it does not look for the experiment's source.
     """
     with RunRecorder(run) as recorder:
         if run.stop_requested:
@@ -38,7 +41,7 @@ def train_run(
         try:
             recorder.start()
             experiment = run.experiment
-            dataset = (
+            dataset = dataset or (
                 run.dataset() if run.has_checkpoint else dataset_of(experiment, run.workspace.cache)
             )
             recipe = prepare(experiment, dataset)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from lab.errors import Refusal
-from lab.experiment.parts import Experiment, free_name
+from lab.experiment.branches import as_type, searched_setting
+from lab.experiment.parts import Dimensions, Experiment, free_name
 from lab.experiment.paths import setting_at, with_values
 from lab.experiment.validation import validate
 from lab.layers import Layer
@@ -46,8 +47,7 @@ def layer_from(settings: dict[str, Any]) -> Layer:
 
 def retyped(layer: Layer, type: str, **settings: Any) -> Layer:
     """Another type of layer, with the settings that the two have in common."""
-    shared = layer.model_dump(include=set(Layer.types[type].model_fields), exclude_defaults=True)
-    return layer_from({**shared, "type": type, **settings})
+    return layer_from(as_type(layer, type) | settings)
 
 
 def new_layer(experiment: Experiment, type: str, **settings: Any) -> Layer:
@@ -137,7 +137,7 @@ def unsized(experiment: Experiment) -> Experiment:
     return experiment.but(model=experiment.model.but(input=None, layers=tuple(layers)))
 
 
-def space_of(experiment: Experiment) -> dict[str, Any]:
+def space_of(experiment: Experiment) -> Dimensions:
     return dict(experiment.sweep.space) if experiment.sweep else {}
 
 
@@ -152,7 +152,7 @@ def without_lost_paths(experiment: Experiment) -> Experiment:
     space = space_of(experiment)
     for path in list(space):
         try:
-            setting_at(experiment, path)
+            searched_setting(experiment, path)
         except Refusal:
             del space[path]
     return with_space(experiment, space)

@@ -191,6 +191,9 @@ def _dimension(given: Any) -> Range | Choice:
     return (Choice if "values" in given else Range).model_validate(given)
 
 
+Dimensions = dict[str, Annotated[Range | Choice, BeforeValidator(_dimension)]]
+
+
 class Search(Settings):
     trials: Annotated[int, about("How many combinations to train.", ge=1, le=MAX_TRIALS)] = 16
     max_minutes: Annotated[
@@ -200,6 +203,12 @@ class Search(Settings):
         Literal["random", "grid", "tpe"],
         about("Random; every combination of listed values; or TPE, which learns as it goes."),
     ] = "random"
+    rounds: Annotated[
+        int,
+        about(
+            "They share the trials. Each narrows the ranges round the best so far.", ge=1, le=100
+        ),
+    ] = 1
     prune: Annotated[bool, about("End trials that fall behind, by successive halving.")] = True
     seed: Annotated[int, about("Decides which values are drawn.", ge=0, le=MAX_SEED)] = 0
     max_params: Annotated[
@@ -212,7 +221,7 @@ class Search(Settings):
         int, about("How many of the best trials keep their weights.", ge=1, show="rare")
     ] = 5
     space: Annotated[
-        dict[str, Annotated[Range | Choice, BeforeValidator(_dimension)]],
+        Dimensions,
         about("Each setting's path, with its range or its values.", show="never"),
     ] = Field(default_factory=dict)
 

@@ -43,7 +43,7 @@ def setting_at(experiment: Experiment, path: str) -> Setting:
             raise Refusal(f'{path}: there is no "{step}" inside {value!r}.')
         if step == "type" and isinstance(value, Variant):
             whole = path.removesuffix(".type")
-            raise Refusal(f"{path}: a type cannot change alone. Give values for {whole} itself.")
+            raise Refusal(f"{path}: this type cannot change alone. Give values for {whole} itself.")
         if step not in children:
             raise Refusal(f"{path}: {unknown(kind, step, children)}")
         value = children[step]

@@ -47,9 +47,7 @@ class Training(Settings):
     epochs: Annotated[
         int, about("The most passes over the training data.", ge=1, le=MAX_EPOCHS)
     ] = 10
-    batch_size: Annotated[
-        int, about("Examples per step.", ge=1, search={"values": [32, 64, 128]})
-    ] = 32
+    batch_size: Annotated[int, about("Examples per step.", ge=1)] = 32
     seed: Annotated[
         int, about("Decides the first weights, the order and dropout.", ge=0, le=MAX_SEED)
     ] = 0
@@ -59,7 +57,9 @@ class Training(Settings):
     monitor: Annotated[
         str | None, about("What early stopping and plateaus watch. Left out: the objective.")
     ] = None
-    patience: Annotated[int, about("Epochs without a better score before it ends.", ge=1)] = 10
+    patience: Annotated[
+        int, about("Epochs without a better score before it ends.", ge=1, needs="early_stopping")
+    ] = 10
     min_delta: Annotated[float, about("A smaller gain does not count as better.", ge=0)] = 0.0
     max_minutes: Annotated[
         float | None, about("A time budget. The epoch in progress is cut short, and scored.", gt=0)

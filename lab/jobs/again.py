@@ -1,4 +1,4 @@
-"""More of a run or a sweep: its rest, further epochs or trials, seeds, folds, or a change."""
+"""More of a run: its rest, further epochs, other seeds, folds, or a change."""
 
 import secrets
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from lab.experiment.parts import MAX_FOLDS
 from lab.experiment.training import MAX_SEED
 from lab.jobs.queue import Queue, recipe_in, submit_run
 from lab.plan import chosen_backend, installed
-from lab.store import Entry, Recorder, Run, State, Sweep
+from lab.store import Entry, Recorder, Run, State
 from lab.store.records import Group, Status
 from lab.store.saving import read_checkpoint
 
@@ -38,7 +38,8 @@ def resume(run: Run, more_epochs: int | None = None) -> None:
         run.dataset()
         run.history()
         read_checkpoint(run.checkpoint_file)
-    with _requeuing(run, _backend_of(run)) as status:
+    with requeuing(run, backend_of(run)) as recorder:
+        status = recorder.status
         if obstacle := obstacle_to_resuming(run, status):
             raise Refusal(f"{run.id} {obstacle}")
         if more_epochs is not None:
@@ -48,30 +49,14 @@ def resume(run: Run, more_epochs: int | None = None) -> None:
             raise Refusal(f"{run.id} is done. To train it further, say how many more epochs.")
 
 
-def resume_sweep(sweep: Sweep, more_trials: int | None = None) -> None:
-    """Queue a sweep's unfinished trials, then the rest of its budget or this many new ones."""
-    trials = sweep.trials()
-    if first := next((trial for trial in trials if trial.has_model), None):
-        first.dataset()  # on changed data, the trials could not be compared
-    with _requeuing(sweep, _backend_of(first) if first else chosen_backend()) as status:
-        if more_trials is not None:
-            if more_trials < 1:
-                raise Refusal(f"the number of further trials must be 1 or more; got {more_trials}.")
-            count = len(trials) + more_trials
-            values = {"sweep.trials": count, "sweep.max_minutes": None}
-            sweep.replan(with_values(sweep.experiment, values), count)
-        elif status.state is State.DONE:
-            raise Refusal(f"{sweep.id} is done. To search further, say how many more trials.")
-
-
 @contextmanager
-def _requeuing(entry: Entry, backend: str) -> Iterator[Status]:
+def requeuing(entry: Entry, backend: str) -> Iterator[Recorder[Entry]]:
     """Holds the lock meanwhile. The entry is queued, unless something is raised."""
     try:
         with Recorder(entry, patience=2) as recorder:
             if recorder.status.state.is_active:
                 raise Refusal(f"{entry.id} is queued already.")
-            yield recorder.status
+            yield recorder
             recorder.requeue()
     except FileNotFoundError:
         raise Refusal(f"{entry.id} was deleted.") from None
@@ -80,7 +65,7 @@ def _requeuing(entry: Entry, backend: str) -> Iterator[Status]:
     Queue(entry.workspace, backend).add(entry.id)
 
 
-def _backend_of(run: Run) -> str:
+def backend_of(run: Run) -> str:
     plan = run.summary().status.plan
     return installed(plan.backend) if plan else chosen_backend()
 
@@ -89,7 +74,7 @@ def try_change(diagnosis: Diagnosis, number: int) -> Run:
     """Start the run that the finding with this number, from 1, offers."""
     run, (experiment, change) = diagnosis.run, diagnosis.proposal(number)
     run.dataset()  # on changed data, the runs could not be compared
-    return submit_run(run.workspace, experiment, change=change, backend=_backend_of(run))
+    return submit_run(run.workspace, experiment, change=change, backend=backend_of(run))
 
 
 def _extended(run: Run, more: int) -> tuple[Experiment, int]:
@@ -118,7 +103,7 @@ def repeat(run: Run, kind: Literal["seeds", "folds"], count: int) -> list[Run]:
         run.dataset()  # on changed data, the runs could not be compared
     for experiment in experiments:  # all of them, or none
         recipe_in(run.workspace, experiment)
-    submit = partial(submit_run, run.workspace, group=group, backend=_backend_of(run))
+    submit = partial(submit_run, run.workspace, group=group, backend=backend_of(run))
     if joins:
         run.amend(group=group)
     return [*[run] * joins, *map(submit, experiments)]

@@ -1,5 +1,6 @@
 """The process that takes entries from the queue and gives them to workers. It loads no Keras."""
 
+import math
 import time
 import traceback
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import wait
 
 from lab.errors import Refusal
+from lab.jobs.cluster.crew import Crew
 from lab.jobs.pool import Pool
 from lab.jobs.queue import Queue, recipe_in
 from lab.jobs.service import Service
@@ -17,6 +19,7 @@ from lab.recipe import Recipe
 from lab.store import Entry, Recorder, Run, State, Sweep
 
 _POLL_SECONDS = 0.04
+_COMPILATIONS_PER_WORKER = 20
 _UNWRITABLE = (OSError, ValueError)  # it may be deleted or damaged, or the disk may be full
 
 
@@ -27,6 +30,7 @@ class Dispatcher:
         self.pool = Pool.for_this_machine(service.backend)
         self.waiting: dict[str, Job] = {}
         self.sweeps: dict[str, Sweeping] = {}
+        self.crews: dict[str, Crew] = {}  # of the sweeps that are on a cluster
 
     def serve(self) -> None:
         last_busy = time.time()
@@ -36,7 +40,7 @@ class Dispatcher:
                 self._start_runs()
                 self._advance_sweeps()
                 self._listen()
-                if self.pool.busy:
+                if self.pool.busy or self.sweeps:
                     last_busy = time.time()
         finally:
             for worker in self.pool.workers:
@@ -58,7 +62,9 @@ class Dispatcher:
                 if entry.status.state is not State.QUEUED:
                     is_over = True
                 elif isinstance(entry, Sweep):
-                    self.sweeps[id] = Sweeping(entry)
+                    self.sweeps[id] = sweeping = Sweeping(entry)
+                    if address := entry.header.cluster:
+                        self.crews[id] = Crew(address, self.service.backend, sweeping.should_prune)
                 else:
                     recipe = recipe_in(entry.workspace, entry.experiment)
                     self.waiting[id] = self._job(entry, recipe, self.pool.cores)
@@ -67,14 +73,14 @@ class Dispatcher:
                 if is_over and entry.summary().state is State.QUEUED:
                     self.queue.add(id)  # it was resumed just now
 
-    def _job(self, run: Run, recipe: Recipe, cores: int) -> Job:
+    def _job(self, run: Run, recipe: Recipe, cores: int, epochs: float = math.inf) -> Job:
         """A run that is resumed keeps its plan, unless its GPU is gone."""
         gpus = self.pool.devices.allowed_by(recipe.experiment.training.device)
         status = run.status
         if not (plan := status.plan) or (plan.device == "gpu" and not gpus):
-            plan = choose_plan(recipe, self.service.backend, bool(gpus), cores)
+            plan = choose_plan(recipe, self.service.backend, bool(gpus), cores, epochs)
         gpus = gpus if plan.device == "gpu" else []
-        return Job(run, plan, recipe.total_memory, gpus, status.resumes)
+        return Job(run, plan, recipe.total_memory, gpus, status.resumes, recipe.shape)
 
     def _start_runs(self) -> None:
         """In the order submitted: a run that needs every core is not overtaken."""
@@ -86,19 +92,42 @@ class Dispatcher:
             del self.waiting[id]
 
     def _advance_sweeps(self) -> None:
-        """Trials take the seats that runs leave, so a long sweep never holds a run up."""
         for id, sweeping in list(self.sweeps.items()):
             with self._failing(sweeping.sweep):
-                pool, gpus = self.pool, self.pool.devices.allowed_by(sweeping.device)
-                cores = pool.cores // min(pool.cores, sweeping.search.trials)
-                while not self.waiting and (seat := pool.free_seat(cores, sweeping.memory, gpus)):
-                    if not (trial := sweeping.next_trial()):
-                        break
-                    job = self._job(*trial, cores)
-                    job = job._replace(prunable=sweeping.search.prune, digest=sweeping.digest)
-                    self.pool.start(seat if job.gpus else Seat(job.plan.threads, None), job)
-                if sweeping.is_over:
-                    self.sweeps.pop(id).finish()
+                crew = self.crews.get(id)
+                if crew and crew.trouble:
+                    cause = f"{crew.trouble} The trials so far are kept: resume it."
+                    self._close(sweeping.sweep, State.INTERRUPTED, cause)
+                    continue
+                if crew:
+                    self._send_trials(sweeping, crew)
+                else:
+                    self._seat_trials(sweeping)
+                if not sweeping.advance():
+                    sweeping.finish()
+                    self._forget(id)
+
+    def _seat_trials(self, sweeping: Sweeping) -> None:
+        """Trials take the seats that runs leave, so a long sweep never holds a run up."""
+        pool, gpus = self.pool, self.pool.devices.allowed_by(sweeping.device)
+        cores = pool.cores // min(pool.cores, sweeping.search.trials)
+        while not self.waiting and (seat := pool.free_seat(cores, sweeping.memory, gpus)):
+            if not (trial := sweeping.next_trial(pool.shapes_at(seat), pool.shapes)):
+                break
+            job = self._job(trial.run, trial.recipe, cores, trial.epochs_per_shape)
+            job = job._replace(rungs=trial.rungs, digest=trial.recipe.dataset.examples.digest)
+            pool.start(seat if job.gpus else Seat(job.plan.threads, None), job)
+
+    def _send_trials(self, sweeping: Sweeping, crew: Crew) -> None:
+        for run, is_lost in crew.ended():
+            (sweeping.trial_lost if is_lost else sweeping.trial_ended)(run)
+        if crew.workers is not None and len(crew.workers) != sweeping.recorder.status.workers:
+            sweeping.recorder.update(workers=len(crew.workers))
+        for worker in crew.idle():
+            elsewhere = {shape for shapes in crew.shapes.values() for shape in shapes}
+            if not (trial := sweeping.next_trial(crew.shapes[worker], elsewhere)):
+                break
+            crew.start(worker, trial)
 
     def _listen(self) -> None:
         ready = wait([worker.connection for worker in self.pool.workers], _POLL_SECONDS)
@@ -123,7 +152,8 @@ class Dispatcher:
 
     def _release(self, worker: Worker, job: Job) -> None:
         status = job.run.summary().status
-        if status.fault == "memory":  # it would keep all that it had taken
+        # A backend never gives back what it took before it ran out, nor all of a compiled step.
+        if status.fault == "memory" or worker.compilations >= _COMPILATIONS_PER_WORKER:
             self.pool.remove(worker)
         elif status.state is State.QUEUED and status.resumes == job.resumes:
             time.sleep(1)  # the disk had no room to record its start, so it is tried again
@@ -150,11 +180,19 @@ class Dispatcher:
             yield
         except Exception as error:
             traceback.print_exc()
-            if sweeping := self.sweeps.pop(entry.id, None):
-                sweeping.abandon()
-            with suppress(*_UNWRITABLE), Recorder(entry) as recorder:
-                cause = str(error) if isinstance(error, Refusal) else repr(error)
-                recorder.finish(State.FAILED, cause)
+            cause = str(error) if isinstance(error, Refusal) else repr(error)
+            self._close(entry, State.FAILED, cause)
+
+    def _close(self, entry: Entry, state: State, cause: str) -> None:
+        self._forget(entry.id)
+        with suppress(*_UNWRITABLE), Recorder(entry) as recorder:
+            recorder.finish(state, cause)
+
+    def _forget(self, id: str) -> None:
+        if sweeping := self.sweeps.pop(id, None):
+            sweeping.abandon()
+        if crew := self.crews.pop(id, None):
+            crew.close()
 
 
 def serve(service: Service) -> None:

@@ -1,5 +1,6 @@
 """The workers, and the cores, memory and GPUs that they share."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import psutil
@@ -51,6 +52,14 @@ class Pool:
 
         gpu = min(filter(has_room, gpus), key=lambda gpu: len(loads[gpu]), default=None)
         return gpu and Seat(min(self.cores, _THREADS_BESIDE_A_GPU), gpu)
+
+    def shapes_at(self, seat: Seat) -> Collection[str]:
+        """Those compiled by the worker that would take this seat."""
+        return next((w.shapes for w in self.workers if not w.job and w.seat == seat), ())
+
+    @property
+    def shapes(self) -> set[str]:
+        return {shape for worker in self.workers for shape in worker.shapes}
 
     def start(self, seat: Seat, job: Job) -> None:
         """Prefer a worker that has had this seat, as it may hold the compiled step."""

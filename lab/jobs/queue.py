@@ -11,6 +11,7 @@ from lab.architecture.memory import Scenario
 from lab.data import Progress, anchored
 from lab.errors import Refusal
 from lab.experiment import Experiment
+from lab.jobs.cluster.connection import checked_address, require_usable
 from lab.jobs.devices import Devices, obstacle
 from lab.jobs.service import Service
 from lab.plan import BACKENDS, chosen_backend
@@ -68,9 +69,21 @@ def submit_run(
 
 
 def submit_sweep(
-    workspace: Workspace, experiment: Experiment, progress: Progress | None = None
+    workspace: Workspace,
+    experiment: Experiment,
+    progress: Progress | None = None,
+    cluster: str | None = None,
 ) -> Sweep:
-    return _submit(workspace, Sweep, experiment, checked_search(experiment).trials, progress)
+    """Given the address of a Dask scheduler as `cluster`, the trials run on its workers."""
+    trials = checked_search(experiment).trials
+    return _submit(workspace, Sweep, experiment, trials, progress, cluster=reachable(cluster))
+
+
+def reachable(cluster: str | None) -> str | None:
+    if cluster is None:
+        return None
+    require_usable(address := checked_address(cluster))
+    return address
 
 
 def _submit(
@@ -83,7 +96,7 @@ def _submit(
     **header: Any,
 ) -> E:
     queue = Queue(workspace, backend or chosen_backend())
-    if why := obstacle():
+    if not header.get("cluster") and (why := obstacle()):
         Devices([], why).allowed_by(experiment.training.device)
     if experiment.model.input and (analysis := calculate(experiment, None)).is_complete:
         # Before any data is read. Its size, unknown yet, may cap the batch.

@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections import Counter
+from collections.abc import Container
 from contextlib import ExitStack
 from functools import partial
 from itertools import accumulate
@@ -10,42 +12,61 @@ from lab import formatting
 from lab.data import Dataset
 from lab.errors import Refusal
 from lab.jobs.queue import recipe_in
+from lab.jobs.worker import Trial
+from lab.plan import SHAPES_KEPT
 from lab.recipe import Recipe, dataset_of
-from lab.store import Recorder, Run, RunRecorder, RunSummary, State, Sweep, SweepSummary
+from lab.store import Recorder, Run, RunRecorder, RunSummary, State, Sweep
 from lab.store.sweep import ranked
 from lab.store.workspace import number_in
-from lab.sweeps.searcher import Searcher
+from lab.sweeps.board import Board
+from lab.sweeps.narrowing import round_the_best
+from lab.sweeps.pruner import Pruner
+from lab.sweeps.sampling import Sampling
+
+_REASONS_KEPT = 20
+_LOSSES_BEFORE_FAILING = 3
 
 
 class Sweeping:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self._experiment = sweep, sweep.experiment
-        self._searcher = Searcher(self._experiment, partial(recipe_in, sweep.workspace))
-        self.search, self.device = self._searcher.search, self._experiment.training.device
-        self.digest = self._dataset().examples.digest
+        self._sampling = Sampling(self._experiment, partial(recipe_in, sweep.workspace))
+        self.search, self.device = self._sampling.search, self._experiment.training.device
+        self._pruner = Pruner(self._experiment.training.epochs, self.search.prune)
+        self._epochs_per_shape = self._expected_epochs_per_shape()
+        self._digest = self._dataset().examples.digest
         self.memory = 0  # of the largest trial so far
         self._running = 0
-        self._exhausted = False
-        self._unfinished: list[Run] = []  # from before a resume
+        self._unfinished: list[Run] = []  # from before a resume, or from a lost worker
+        self._losses: Counter[Run] = Counter()
         self._leaders: list[RunSummary] = []  # the trials that keep their weights
+        self._rounds = sweep.rounds()
+        self._sampling.begin(len(self._rounds), self._rounds[-1])
         for trial in sweep.trials():
             self._recall(trial)
         self._held = ExitStack()
-        self._recorder = self._held.enter_context(Recorder(sweep))
-        self._recorder.start()
-        self._started = time.monotonic() - self._recorder.status.seconds
+        self.recorder = self._held.enter_context(Recorder(sweep))
+        self.recorder.start()
+        self._started = time.monotonic() - self.recorder.status.seconds
+
+    def _expected_epochs_per_shape(self) -> float:
+        """With few shapes, trials share their steps, and take the plan that they would alone."""
+        if min(self.search.trials, self._sampling.space.shapes) <= SHAPES_KEPT:
+            return math.inf
+        epochs = self._experiment.training.epochs
+        return max(1, epochs / 3) if self.search.prune else epochs
 
     def _recall(self, trial: Run) -> None:
         summary, number = trial.summary(), number_in(trial.id)
         if summary.header.values is None:
             raise Refusal(f"{summary.status.error} Delete {trial.id}, and resume the sweep.")
-        self._searcher.recall(number, summary.header.values)
+        self._sampling.recall(number, summary.header.values)
         if trial.was_cut_short:
             self._unfinished.append(trial)
             return
         merits = accumulate(map(summary.header.objective.merit, summary.history), max)
-        for epoch, merit in enumerate(merits if self.search.prune else (), 1):
-            self._searcher.should_prune(number, epoch, merit)  # so that it stands at its rungs
+        for epoch, merit in enumerate(merits, 1):
+            self.should_prune(trial, epoch, merit)  # so that it stands at its rungs
         self._take_in(summary)
 
     @property
@@ -53,85 +74,136 @@ class Sweeping:
         return time.monotonic() - self._started
 
     @property
-    def _is_out_of_time(self) -> bool:
-        return self._seconds >= 60 * (self.search.max_minutes or math.inf)
+    def _is_closed(self) -> bool:
+        is_out_of_time = self._seconds >= 60 * (self.search.max_minutes or math.inf)
+        return is_out_of_time or self.sweep.stop_requested
+
+    @property
+    def _budget(self) -> int:
+        """How many trials there may be by the end of this round."""
+        return math.ceil(self.search.trials * min(1, len(self._rounds) / self.search.rounds))
 
     def _dataset(self) -> Dataset:
         return dataset_of(self._experiment, self.sweep.workspace.cache)
 
-    def next_trial(self) -> tuple[Run, Recipe] | None:
-        if self._is_closed:
+    @property
+    def _is_spent(self) -> bool:
+        return not self._unfinished and self._sampling.is_spent(self._budget)
+
+    def next_trial(
+        self, compiled: Container[str] = (), elsewhere: Container[str] = ()
+    ) -> Trial | None:
+        """For a worker that has compiled these shapes, while others have compiled those."""
+        if self._is_closed or self._is_spent:
             return None
-        if (dataset := self._dataset()).examples.digest != self.digest:
+        if (dataset := self._dataset()).examples.digest != self._digest:
             raise Refusal(
                 f"{dataset.data.source} changed during the sweep, so further trials could not be "
                 "compared. Those so far are kept."
             )
         if self._unfinished:
-            trial = self._unfinished.pop(0)
-            with RunRecorder(trial) as recorder:
+            run = self._unfinished.pop(0)
+            with RunRecorder(run) as recorder:
                 recorder.start_over()
-            return self._launched(trial, recipe_in(trial.workspace, trial.experiment))
-        sample = self._searcher.ask()
-        if self._searcher.rejected:
-            self._recorder.update(rejected=dict(self._searcher.rejected.most_common(20)))
+            return self._launched(run, recipe_in(run.workspace, run.experiment))
+        sample = self._sampling.take(self._budget, compiled, elsewhere)
+        self._record_rejections()
         if sample is None:
-            self._exhausted = True
             return None
-        trial, experiment = self.sweep.trial(sample.number), sample.recipe.experiment
-        epochs = experiment.training.epochs
-        trial.create(experiment, sample.recipe.objective, epochs, values=sample.values)
-        return self._launched(trial, sample.recipe)
+        run, (number, values, recipe) = self.sweep.trial(sample.number), sample
+        run.create(
+            recipe.experiment.but(name=f"{self._experiment.name[:190]} #{number}"),
+            recipe.objective,
+            recipe.experiment.training.epochs,
+            values=values,
+            round=len(self._rounds),
+            costs={"params": recipe.analysis.params, "macs": recipe.analysis.macs},
+        )
+        return self._launched(run, recipe)
 
-    def _launched(self, trial: Run, recipe: Recipe) -> tuple[Run, Recipe]:
+    def _record_rejections(self) -> None:
+        # After a resume, the same samples are rejected again, and must not count twice.
+        counts = Counter(self.recorder.status.rejected) | self._sampling.rejected
+        counts.pop(others := "other reasons.", None)
+        kept = Counter(dict(counts.most_common(_REASONS_KEPT)))
+        kept += Counter({others: counts.total() - kept.total()})
+        if dict(kept) != self.recorder.status.rejected:
+            self.recorder.update(rejected=dict(kept))
+
+    def _launched(self, run: Run, recipe: Recipe) -> Trial:
         self._running += 1
         self.memory = max(self.memory, recipe.total_memory)
-        return trial, recipe
+        last = self._leaders[self.search.keep - 1 :]
+        least = _merit(last[0]) if last else -math.inf
+        return Trial(run, recipe, self._pruner.rungs, self._epochs_per_shape, least)
 
     def should_prune(self, trial: Run, epoch: int, merit: float) -> bool:
-        return self._searcher.should_prune(number_in(trial.id), epoch, merit)
+        return self._pruner.should_prune(number_in(trial.id), epoch, merit)
 
     def trial_ended(self, trial: Run) -> None:
         self._running -= 1
         self._take_in(trial.summary())
-        self._recorder.update(seconds=self._seconds)
+        self.recorder.update(seconds=self._seconds)
+
+    def trial_lost(self, trial: Run) -> None:
+        """Its worker is gone. It runs again, unless it seems to be what kills them."""
+        self._losses[trial] += 1
+        if self._losses[trial] < _LOSSES_BEFORE_FAILING:
+            self._running -= 1
+            self._unfinished.append(trial)
+            return
+        with Recorder(trial) as recorder:
+            cause = f"{_LOSSES_BEFORE_FAILING} workers died under it, perhaps for want of memory."
+            recorder.finish(State.FAILED, cause)
+        self.trial_ended(trial)
 
     def _take_in(self, trial: RunSummary) -> None:
-        finished = trial.best if trial.state is State.DONE else None
-        merit = trial.header.objective.merit(finished) if finished else None
-        self._searcher.tell(number_in(trial.id), merit, pruned=trial.state is State.PRUNED)
+        self._sampling.tell(number_in(trial.id), _merit(trial))
         if trial.state.is_active:  # its worker outlived an earlier dispatcher
             return
         self._leaders = ranked([*self._leaders, trial])
         while len(self._leaders) > self.search.keep:
             self.sweep.trial(number_in(self._leaders.pop().id)).drop_weights()
 
-    @property
-    def _is_closed(self) -> bool:
-        return self._exhausted or self._is_out_of_time or self.sweep.stop_requested
-
-    @property
-    def is_over(self) -> bool:
-        return not self._running and self._is_closed
+    def advance(self) -> bool:
+        """Begin the next round if this one has ended. Says whether the sweep goes on."""
+        if self._running or not (self._is_closed or self._is_spent):
+            return True
+        if self._is_closed or len(self._rounds) >= self.search.rounds:
+            return False
+        if len(self._rounds) == 1 and self._sampling.why_none:  # there is nothing left to narrow
+            return False
+        board = Board.of(self.sweep)
+        self._rounds.append(
+            round_the_best(self._experiment, board) if board.can_narrow else self._rounds[-1]
+        )
+        self.recorder.update(later_rounds=tuple(self._rounds[1:]))
+        self._sampling.begin(len(self._rounds), self._rounds[-1])
+        return True
 
     def finish(self) -> None:
         with self._held:
             summary = self.sweep.summary()
             if self.sweep.stop_requested:
-                self._recorder.finish(State.STOPPED)
+                self.recorder.finish(State.STOPPED)
             elif summary.best:
-                self._recorder.finish(State.DONE, ending=self._ending(summary))
+                self.recorder.finish(State.DONE, ending=self._ending(len(summary.trials)))
             else:
                 causes = [trial.status.error for trial in summary.trials if trial.status.error]
-                cause = next(iter([*causes, *self._searcher.rejected]), "none got to its end.")
-                self._recorder.finish(State.FAILED, f"no trial gave a result. The first: {cause}")
+                cause = next(iter([*causes, *self._sampling.rejected]), "none got to its end.")
+                self.recorder.finish(State.FAILED, f"no trial gave a result. The first: {cause}")
 
-    def _ending(self, summary: SweepSummary) -> str | None:
-        if len(summary.trials) >= self.search.trials:
+    def _ending(self, trials: int) -> str | None:
+        if trials >= self.search.trials:
             return None
-        if self._exhausted:
-            return "No further sample could be found: the space is used up."
+        if self._is_spent and self._sampling.why_none:
+            return self._sampling.why_none
         return f"Its time budget ran out after {formatting.duration(self._seconds)}."
 
     def abandon(self) -> None:
         self._held.close()
+
+
+def _merit(trial: RunSummary) -> float:
+    best = trial.best if trial.state is not State.FAILED else None
+    return trial.header.objective.merit(best or {})

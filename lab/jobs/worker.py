@@ -1,6 +1,7 @@
 """A worker process, and the dispatcher's handle on it."""
 
 import os
+from collections import deque
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
@@ -8,8 +9,17 @@ from typing import NamedTuple
 
 from lab.jobs.devices import Gpu
 from lab.jobs.processes import worker_context
-from lab.plan import Plan
+from lab.plan import SHAPES_KEPT, Plan
+from lab.recipe import Recipe
 from lab.store import Run
+
+
+class Trial(NamedTuple):
+    run: Run
+    recipe: Recipe
+    rungs: frozenset[int]  # the epochs after which it may be pruned
+    epochs_per_shape: float  # that its compiled step will probably serve
+    least_merit: float  # with which it could be among those that keep their weights
 
 
 class Job(NamedTuple):
@@ -18,7 +28,8 @@ class Job(NamedTuple):
     memory: int  # bytes
     gpus: list[Gpu]  # that it may take
     resumes: int = 0  # how often the run had been resumed when this was made
-    prunable: bool = False
+    shape: str = ""
+    rungs: frozenset[int] = frozenset()
     digest: str | None = None  # of the data that a trial must train on
 
 
@@ -41,9 +52,14 @@ class Worker:
         self.seat: Seat | None = None
         self.job: Job | None = None
         self.largest = 0  # the memory of its largest job so far
+        self.shapes: deque[str] = deque(maxlen=SHAPES_KEPT)  # that it has compiled
+        self.compilations = 0
 
     def start(self, seat: Seat, job: Job) -> None:
         self.seat, self.job, self.largest = seat, job, max(self.largest, job.memory)
+        if job.shape not in self.shapes:
+            self.shapes.append(job.shape)
+            self.compilations += 1
         self.send((seat, job))
 
     def send(self, message: object) -> None:
@@ -62,6 +78,8 @@ def _work(connection: Connection) -> None:
     from lab.engine.training import train_run
 
     def should_prune(epoch: int, merit: float) -> bool:
+        if epoch not in job.rungs:
+            return False
         try:
             connection.send((epoch, merit))
             return bool(connection.recv())
@@ -76,7 +94,7 @@ def _work(connection: Connection) -> None:
                 os.environ["CUDA_VISIBLE_DEVICES"] = seat.gpu.id if seat.gpu else "-1"
                 backend.configure(seat.threads)
                 seated = True
-            judge, room = should_prune if job.prunable else None, seat.gpu and seat.gpu.memory
+            room = seat.gpu and seat.gpu.memory
             with suppress(OSError):  # the run was deleted, or the disk has no room for its status
-                train_run(job.run, job.plan, judge, job.digest, room)
+                train_run(job.run, job.plan, should_prune, job.digest, room)
             connection.send(None)

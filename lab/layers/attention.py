@@ -31,7 +31,7 @@ class MultiHeadAttention(Affine):
     num_heads: Annotated[
         int, about("How many ways it attends.", ge=1, le=MAX_SIZE, search={"values": [1, 2, 4, 8]})
     ]
-    key_dim: Annotated[int, fields.width("The size of a head's queries and keys.", 8, 16, 32, 64)]
+    key_dim: Annotated[int, fields.width("The size of a head's queries and keys.")]
     value_dim: Annotated[
         int | None,
         about("The size of a head's values.", ge=1, le=MAX_SIZE, width=True, show="rare"),

@@ -184,12 +184,12 @@ class ResidualBlock(Strided):
 class InceptionBlock(Block):
     """1×1, 3×3 and 5×5 convolutions and a pool, side by side, with their channels joined."""
 
-    filters_1x1: Annotated[int, fields.width("Filters of the 1×1 branch.", 16, 32, 64)] = 64
-    filters_3x3: Annotated[int, fields.width("Filters of the 3×3 branch.", 32, 64, 128)] = 128
-    filters_5x5: Annotated[int, fields.width("Filters of the 5×5 branch.", 8, 16, 32)] = 32
-    reduce_3x3: Annotated[int, fields.width("The bottleneck before the 3×3.", 24, 48, 96)] = 96
-    reduce_5x5: Annotated[int, fields.width("The bottleneck before the 5×5.", 4, 8, 16)] = 16
-    reduce_pool: Annotated[int, fields.width("The bottleneck after the pool.", 8, 16, 32)] = 32
+    filters_1x1: Annotated[int, fields.width("Filters of the 1×1 branch.")] = 64
+    filters_3x3: Annotated[int, fields.width("Filters of the 3×3 branch.")] = 128
+    filters_5x5: Annotated[int, fields.width("Filters of the 5×5 branch.")] = 32
+    reduce_3x3: Annotated[int, fields.width("The bottleneck before the 3×3.")] = 96
+    reduce_5x5: Annotated[int, fields.width("The bottleneck before the 5×5.")] = 16
+    reduce_pool: Annotated[int, fields.width("The bottleneck after the pool.")] = 32
     bottlenecks: Annotated[bool, about("Off gives the naive module, without the three.")] = True
     normalization: NormalizationKind = "none"
 

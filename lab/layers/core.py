@@ -79,7 +79,7 @@ class Embedding(Weighted):
     input_dim: Annotated[
         int | None, about("How many ids there are. Left out, the data says.", ge=1, le=MAX_SIZE)
     ] = None
-    output_dim: Annotated[int, fields.width("The length of each vector.", 16, 32, 64, 128)]
+    output_dim: Annotated[int, fields.width("The length of each vector.")]
     mask_zero: Annotated[bool, about("Id 0 is padding, which later layers skip.")] = False
     embeddings_initializer: Annotated[Initializer, about("How the vectors start.", show="rare")] = (
         "random_uniform"

@@ -98,8 +98,8 @@ def _listed(given: Any) -> Any:
     return [given] if isinstance(given, int | float | str) else given
 
 
-def width(help: str, *search: int) -> Any:
-    return about(help, ge=1, le=MAX_SIZE, width=True, search={"values": list(search)})
+def width(help: str) -> Any:
+    return about(help, ge=1, le=MAX_SIZE, width=True)
 
 
 def inherited_initializer(help: str, **more: Any) -> Any:
@@ -117,8 +117,8 @@ Amounts = Annotated[int | tuple[int, ...], BeforeValidator(_amounts)]
 Margins = Annotated[int | tuple[int | tuple[int, int], ...], BeforeValidator(_margins)]
 Regularizer = Annotated[Penalty, BeforeValidator(_penalty)]
 
-Units = Annotated[int, width("How many numbers come out.", 32, 64, 128, 256)]
-Filters = Annotated[int, width("How many feature maps come out.", 8, 16, 32, 64)]
+Units = Annotated[int, width("How many numbers come out.")]
+Filters = Annotated[int, width("How many feature maps come out.")]
 KernelSize = Annotated[Sizes, about("The size of a filter.", search={"values": [3, 5]})]
 Axis = Annotated[
     int, about("As Keras counts: 1 is the first after the batch, -1 the last.", show="rare")

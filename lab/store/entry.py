@@ -104,7 +104,7 @@ class Entry:
 
     @property
     def status(self) -> Status:
-        status = self._recorded_status()
+        status = self.recorded_status()
         if status.state is not State.RUNNING:
             return status
         # Others take the lock for a moment too: to look, or to record that its holder died.
@@ -114,12 +114,12 @@ class Entry:
 
     def abandoned_status(self) -> Status:
         """The status, given that no other process holds the lock."""
-        status = self._recorded_status()
+        status = self.recorded_status()
         if status.state is State.RUNNING:
             return status.model_copy(update={"state": State.INTERRUPTED, "pid": None})
         return status
 
-    def _recorded_status(self) -> Status:
+    def recorded_status(self) -> Status:
         try:
             status = Status.model_validate_json((self.folder / "status.json").read_bytes())
         except FileNotFoundError:

@@ -50,7 +50,9 @@ class Recorder(Generic[E]):
 
     def requeue(self) -> None:
         (self.entry.folder / "stop").unlink(missing_ok=True)
-        past = dict.fromkeys(("error", "ending", "fault", "smaller_batch", "pid"))
+        past = dict.fromkeys(
+            ("error", "ending", "fault", "smaller_batch", "pid", "worker", "workers")
+        )
         self.update(state=State.QUEUED, resumes=self.status.resumes + 1, **past)
 
     def log(self, text: str) -> None:
@@ -67,7 +69,7 @@ class RunRecorder(Recorder[Run]):
     def begin(self, card: DataCard, **facts: Any) -> Checkpoint | None:
         """`facts` go into the status. Gives the place to go on from, unless that is the start."""
         checkpoint = self.saver.recover()
-        write_model(self.entry.folder / "data.json", card)
+        write_model(self.entry.card_file, card)
         self.update(**facts, checkup=None)
         return checkpoint
 
@@ -75,6 +77,7 @@ class RunRecorder(Recorder[Run]):
         """For a trial, which has no checkpoint. Its seed will give the same epochs again."""
         self.requeue()
         self.entry.history_file.unlink(missing_ok=True)
+        self.entry.points_file.unlink(missing_ok=True)
         self.entry.drop_weights()
 
     def add_point(self, point: Record) -> None:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from lab.experiment.parts import Dimensions
 from lab.plan import Plan
 from lab.tasks import Objective
 
@@ -41,6 +42,14 @@ class Group(BaseModel, frozen=True):
     kind: Literal["seeds", "folds"]
 
 
+class Entrant(BaseModel, frozen=True):
+    """A trial that is trained again on fresh seeds, to confirm it."""
+
+    trial: int | None  # None for the sweep's starting experiment
+    group: Group
+    runs: tuple[str, ...]
+
+
 class Header(BaseModel, frozen=True):
     """Written by whoever submits, resumes or annotates."""
 
@@ -50,6 +59,10 @@ class Header(BaseModel, frozen=True):
     objective: Objective
     planned: int  # epochs, or trials
     values: dict[str, Any] | None = None  # a trial's sample
+    round: int = 1  # that a trial was drawn in
+    costs: dict[str, int] = {}  # a trial's parameters and MACs
+    cluster: str | None = None  # the scheduler that a sweep's trials go to
+    entrants: tuple[Entrant, ...] = ()  # of a sweep's last confirmation
     origin: Origin | None = None
     group: Group | None = None
     tags: tuple[str, ...] = ()
@@ -81,3 +94,6 @@ class Status(BaseModel, frozen=True):
     checkup: Checkup | None = None
     seconds: float = 0  # that a sweep has run for
     rejected: dict[str, int] = {}  # a sweep's impossible samples: reason → count
+    later_rounds: tuple[Dimensions, ...] = ()  # a sweep's spaces after its experiment's own
+    workers: int | None = None  # in a sweep's cluster
+    worker: str | None = None  # the address of the one that a trial went to

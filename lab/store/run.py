@@ -71,7 +71,8 @@ class RunSummary(Summary):
         return float(pace * (self.header.planned - last["epoch"]))
 
     def to_json(self) -> dict[str, Any]:
-        trial = {} if self.header.values is None else {"values": self.header.values}
+        header, worker = self.header, self.status.worker
+        trial = {"values": header.values, "round": header.round, **header.costs, "worker": worker}
         return {
             **super().to_json(),
             "pid": self.status.pid,
@@ -84,7 +85,7 @@ class RunSummary(Summary):
             "clean_train": self.status.checkup and self.status.checkup.train,
             "parent": self.header.origin and self.header.origin.id,
             "group": self.header.group and self.header.group.key,
-            **trial,
+            **({} if header.values is None else trial),
         }
 
 
@@ -139,6 +140,7 @@ class Run(Entry):
             history, status = [], status.model_copy(update=damage)
         return RunSummary(self.id, header, status, history, points)
 
+    card_file: ClassVar[Path] = _file("data.json")
     history_file: ClassVar[Path] = _file("history.jsonl")
     points_file: ClassVar[Path] = _file("steps.jsonl")
     probes_file: ClassVar[Path] = _file("layers.jsonl")
@@ -170,7 +172,7 @@ class Run(Entry):
     @property
     def card(self) -> DataCard:
         try:
-            return read_model(self.folder / "data.json", DataCard)
+            return read_model(self.card_file, DataCard)
         except FileNotFoundError:
             raise self._no_model() from None
 
@@ -210,6 +212,8 @@ class Run(Entry):
                     return dict(file)
             except FileNotFoundError:
                 tried = best  # a better epoch may just have replaced it
+        if tried and self.status.worker and self.is_active:
+            raise Refusal(f"{self.id} is on a cluster, and its weights come home when it ends.")
         if tried and self.sweep:
             raise Refusal(
                 f"{self.id} is not among the best trials, which alone keep their weights. Open it "

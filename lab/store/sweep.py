@@ -1,16 +1,21 @@
 """Reading a sweep: a folder of trials, each of them a run."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from lab.experiment import Experiment
-from lab.experiment.parts import MAX_TRIALS
+from lab.experiment.editing import space_of
+from lab.experiment.parts import MAX_TRIALS, Dimensions
 from lab.store.entry import Entry, Summary
 from lab.store.records import State
 from lab.store.run import Run, RunSummary
+
+_FINAL = (State.DONE, State.PRUNED, State.FAILED)
+_SWEEPS_REMEMBERED = 8
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,7 @@ class SweepSummary(Summary):
             **super().to_json(),
             "best": self.best and self.best.id,
             "ending": self.status.ending,
+            "cluster": self.header.cluster,
             "rejected": self.status.rejected,
             "trials": [trial.to_json() for trial in self.trials],
         }
@@ -80,17 +86,13 @@ class Sweep(Entry):
             return stored.but(sweep=stored.sweep.but(keep=MAX_TRIALS))
         return stored
 
+    def rounds(self) -> list[Dimensions]:
+        """Each round's space."""
+        return [space_of(self.experiment), *self.recorded_status().later_rounds]
+
     @property
     def bytes_on_disk(self) -> int:
-        def size(file: Path) -> int:
-            try:
-                return file.stat().st_size
-            except FileNotFoundError:  # replaced a moment ago
-                return 0
-
-        return sum(
-            size(Path(top, name)) for top, _, names in os.walk(self.folder) for name in names
-        )
+        return _size(self.folder) + sum(trial.size for trial in self._look())
 
     def trial(self, number: int) -> Run:
         return Run(self.workspace, f"{self.id}.{number}")
@@ -105,5 +107,45 @@ class Sweep(Entry):
 
     def summary(self) -> SweepSummary:
         header, status = self._read()
-        trials = [trial.summary() for trial in self.trials()]
-        return SweepSummary(self.id, header, status, trials)
+        return SweepSummary(self.id, header, status, [trial.summary for trial in self._look()])
+
+    def _look(self) -> list["_Seen"]:
+        """A trial that has ended changes only along with its folder, so it is read only once."""
+        before, now = _settled.pop(self, {}), dict[int, _Seen]()
+        with suppress(FileNotFoundError), os.scandir(self.folder) as folders:
+            for folder in (each for each in folders if each.name.isdecimal()):
+                with suppress(FileNotFoundError):  # deleted a moment ago
+                    number, stamp = int(folder.name), folder.stat().st_mtime_ns
+                    seen = before.get(number)
+                    if seen and seen.stamp == stamp and seen.summary.state in _FINAL:
+                        now[number] = seen
+                    elif (trial := self.trial(number)).exists:
+                        now[number] = _Seen(trial, stamp, trial.summary())
+        _settled[self] = now
+        for sweep in list(_settled)[:-_SWEEPS_REMEMBERED]:
+            _settled.pop(sweep, None)
+        return [now[number] for number in sorted(now)]
+
+
+@dataclass(frozen=True)
+class _Seen:
+    trial: Run
+    stamp: int
+    summary: RunSummary
+
+    @cached_property
+    def size(self) -> int:
+        return _size(self.trial.folder)
+
+
+_settled: dict[Sweep, dict[int, _Seen]] = {}
+
+
+def _size(folder: Path) -> int:
+    """Of its own files. One may be replaced meanwhile."""
+    total = 0
+    with suppress(FileNotFoundError), os.scandir(folder) as files:
+        for file in files:
+            with suppress(FileNotFoundError):
+                total += file.stat().st_size if file.is_file() else 0
+    return total

@@ -1,6 +1,6 @@
 """Runs as a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from lab import formatting
@@ -24,8 +24,12 @@ def runs_csv(entries: Sequence[Listed]) -> str:
             *map(best.get, scores),
             *map(entry.settings.get, paths),
         ]
-        rows.append(list(map(_cell, cells)))
-    return formatting.spreadsheet(rows)
+        rows.append(cells)
+    return safe_csv(rows)
+
+
+def safe_csv(rows: Iterable[Iterable[Any]]) -> str:
+    return formatting.spreadsheet(map(_cell, row) for row in rows)
 
 
 def _cell(value: Any) -> Any:

@@ -208,11 +208,14 @@ def test_sweeping_and_opening_the_winner(page, terminal):
     leaders = page.locator(".ll-table tbody")
     expect(leaders).to_have_count(5)
     expect(leaders.first).to_have_attribute("data-id", winner["id"])
-    expect(page.locator(".scatterlayer .trace")).to_have_count(5)
+    expect(page.locator('[class*="st-key-trials"] .scatterlayer .js-line')).to_have_count(5)
     axes = ["dense_1.units", "learning_rate", "val_accuracy"]
     expect(page.locator(".parcoords .axis-title")).to_have_text(axes)
 
-    assert len(download(page, "Download CSV").splitlines()) == 6
+    popover(page, "Download CSV")
+    assert len(download(page, "Trials").splitlines()) == 6
+    page.keyboard.press("Escape")
+    settle(page)
     popover(page, "Train more")
     type_in(page, "Further trials", 1)
     press(page, "Train 1 more trial")

@@ -12,6 +12,7 @@ from dashboard.views.runs import selection
 from lab import formatting
 from lab.experiment.differences import differing, shown
 from lab.store.catalogue import Catalogue, Listed, spread
+from lab.store.table import runs_csv
 from lab.store.workspace import number_in
 from lab.sweeps.space import short_name
 
@@ -42,7 +43,14 @@ def view(catalogue: Catalogue) -> None:
     index = headings.index(by) if by in headings else 0
     found = _sorted(found, columns[index].key, descends)
     with download.container(horizontal_alignment="right"):
-        entries.csv_button("runs", found)
+        st.download_button(
+            "Download CSV",
+            lambda: runs_csv(found).encode(),
+            file_name="runs.csv",
+            mime="text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
 
     def on_event(event: Event) -> None:
         if event["action"] == "sort":
