@@ -13,12 +13,14 @@ from benchmarks.bench import header, row, spread
 from lab.exchange.links import encode
 from lab.presets import load_experiment
 
-SOFTWARE_WEBGL = "--enable-unsafe-swiftshader"
 # Timed inside the page, up to the first frame in which the condition holds.
 CLICK_UNTIL = """async (target, condition) => {
     const holds = new Function(`return ${condition}`), started = performance.now();
     target.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true}));
-    while (!holds()) await new Promise(requestAnimationFrame);
+    while (!holds()) {
+        if (performance.now() - started > 60000) throw new Error(`never: ${condition}`);
+        await new Promise(requestAnimationFrame);
+    }
     return performance.now() - started;
 }"""
 
@@ -35,8 +37,7 @@ def dashboard(bench):
     try:
         url = next(filter(None, (re.search(r"http\S+", line) for line in server.stdout)))[0]
         with sync_playwright() as playwright:
-            options = {"executable_path": shutil.which("chromium"), "args": [SOFTWARE_WEBGL]}
-            page = playwright.chromium.launch(**options).new_page()
+            page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
             page.goto(url)
             yield page, url.partition("?")[0]
     finally:

@@ -1,4 +1,4 @@
-"""The Sweeps page on 2,000 synthetic trials, in Chromium with software WebGL"""
+"""The Sweeps page on 2,000 synthetic trials, in Chromium, which shares the machine"""
 
 import time
 
@@ -46,6 +46,7 @@ def measure(bench):
     }
     header("what", "time")
     with dashboard(bench) as (page, _):
+        page.set_viewport_size({"width": 1280, "height": 1000})
         time.sleep(10)
         link = page.get_by_test_id("stTopNavLink").filter(has_text="Sweeps")
         row("the first visit", f"{link.evaluate(CLICK_UNTIL, tabs['Progress']):.0f} ms")
@@ -58,11 +59,10 @@ def measure(bench):
             times.setdefault("a selection, on all three charts", []).append(select(page, turn))
             for name, target in (
                 ("clearing it", page.get_by_role("button", name="Clear")),
-                ("picking a trial", page.locator(".ll-table tbody td").nth(11 * (turn + 1) + 1)),
+                ("picking a trial", page.locator(".ll-table tbody").nth(turn + 1)),
             ):
                 time.sleep(1.5)
-                least = 3 if name == "clearing it" else 2
-                took = target.evaluate(CLICK_UNTIL, f"{DRAWS} >= {page.evaluate(DRAWS) + least}")
+                took = target.evaluate(CLICK_UNTIL, f"{DRAWS} >= {page.evaluate(DRAWS) + 3}")
                 times.setdefault(name, []).append(took)
         for name, each in times.items():
             row(name, spread(each, " ms", 0))

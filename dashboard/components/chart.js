@@ -32,18 +32,14 @@ function template(element) {
 }
 
 function listen(root) {
-  const report = (pairs) => root.report({ ranges: Object.fromEntries(pairs) });
   root.on("plotly_selected", (event) => {
     if (!event?.range) return;
-    report(Object.entries(event.range).map(([axis, ends]) => [root.columns[axis], ends]));
+    const ranges = Object.entries(event.range).map(([axis, ends]) => [root.columns[axis], ends]);
+    root.report({ ranges: Object.fromEntries(ranges) });
     // The page draws the selection, the same on every chart.
     setTimeout(() => Plotly.update(root, { selectedpoints: null }, { selections: [] }));
   });
   root.on("plotly_click", ({ points: [point] }) => point.customdata && root.report({ trial: point.customdata }));
-  root.on("plotly_restyle", ([changes]) => {
-    const index = Object.keys(changes)[0]?.match(/^dimensions\[(\d+)\]\.constraintrange/)?.[1];
-    if (index) report([[root.columns[index], root.data[0].dimensions[index].constraintrange?.flat()]]);
-  });
   // A figure replaced during a drag would end it.
   const release = () => setTimeout(() => ((root.pressed = false), draw(root)), 50);
   root.addEventListener("pointerdown", () => {

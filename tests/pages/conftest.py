@@ -47,10 +47,7 @@ def browser():
     if not chromium:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
     with sync_playwright() as playwright:
-        # Software WebGL, for the parallel coordinates.
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=["--enable-unsafe-swiftshader"]
-        )
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

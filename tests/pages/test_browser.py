@@ -210,7 +210,7 @@ def test_sweeping_and_opening_the_winner(page, terminal):
     expect(leaders.first).to_have_attribute("data-id", winner["id"])
     expect(page.locator('[class*="st-key-trials"] .scatterlayer .js-line')).to_have_count(5)
     axes = ["dense_1.units", "learning_rate", "val_accuracy"]
-    expect(page.locator(".parcoords .axis-title")).to_have_text(axes)
+    expect(page.locator('[class*="st-key-axes"] .xtick')).to_have_text(axes)
 
     popover(page, "Download CSV")
     assert len(download(page, "Trials").splitlines()) == 6

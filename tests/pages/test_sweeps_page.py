@@ -68,7 +68,7 @@ def test_a_dragged_region_filters_survives_updates_and_starts_a_round(page, term
     second = [x["values"][RATE] for x in terminal.json("show", id)["trials"] if x["round"] == 2]
     assert len(second) == 3 and all(low <= rate <= high for rate in second)
 
-    drag(page, page.locator(".axis-brush .background").nth(1), (0.5, 0.1), (0.5, 0.45))
+    drag(page, page.locator('[class*="st-key-axes"] .nsewdrag'), (0.52, 0.1), (0.52, 0.4))
     expect(page.locator(".st-key-selection")).to_contain_text("hidden.units 8")
     press(page, "Clear")
 

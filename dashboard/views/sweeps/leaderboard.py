@@ -6,7 +6,7 @@ import streamlit as st
 
 from dashboard import components, draft, frame
 from dashboard.components import Cell, TableRow
-from dashboard.sweep_charts import SweepCharts
+from dashboard.sweep_charts.lens import Lens
 from lab import formatting
 from lab.experiment.editing import without_lost_paths
 from lab.store import Run, RunSummary, State
@@ -18,9 +18,9 @@ from lab.sweeps.space import short_name
 _ROWS = 25
 
 
-def view(findings: Findings, charts: SweepCharts, chosen: RunSummary | None) -> None:
+def view(findings: Findings, lens: Lens, chosen: RunSummary | None) -> None:
     summary, paths = findings.summary, list(findings.board.axes)
-    inside = {x.id for x, is_inside in zip(summary.trials, charts.inside, strict=True) if is_inside}
+    inside = {x.id for x, is_inside in zip(summary.trials, lens.inside, strict=True) if is_inside}
     ranked = [(rank, x) for rank, x in enumerate(summary.ranked, 1) if x.id in inside]
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         _trial_actions(findings, chosen)
@@ -33,7 +33,7 @@ def view(findings: Findings, charts: SweepCharts, chosen: RunSummary | None) -> 
         ["Leaderboard", f">{summary.header.objective.name}", *settings, ">parameters", ">time"],
         [_row(rank, trial, paths, len(findings.board.rounds) > 1) for rank, trial in shown],
         key="leaderboard",
-        selected=charts.chosen,
+        selected=lens.chosen,
         on_event=lambda event: st.query_params.update(trial=event["id"]),
     )
 

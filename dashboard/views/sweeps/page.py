@@ -6,7 +6,7 @@ from html import escape
 import streamlit as st
 
 from dashboard import frame, text
-from dashboard.sweep_charts import SweepCharts
+from dashboard.sweep_charts.lens import Lens
 from dashboard.views import entries
 from dashboard.views.sweeps import confirming, leaderboard, panes, rounds, selection
 from lab import formatting
@@ -84,7 +84,7 @@ def _notices(findings: Findings) -> None:
 def _results(findings: Findings) -> None:
     summary, named = findings.summary, st.query_params.get("trial")
     chosen = next((trial for trial in summary.trials if trial.id == named), summary.best)
-    charts = SweepCharts(
+    lens = Lens(
         findings.board,
         summary.header.objective.name,
         selection.of(findings),
@@ -93,6 +93,6 @@ def _results(findings: Findings) -> None:
     )
     with st.container(key="sweep-charts", gap="xsmall"):
         if summary.best and findings.is_whole:
-            panes.tabs(findings, charts)
-            selection.bar(findings, charts)
-    leaderboard.view(findings, charts, chosen)
+            panes.tabs(findings, lens)
+            selection.bar(findings, lens)
+    leaderboard.view(findings, lens, chosen)

@@ -7,7 +7,8 @@ import numpy as np
 import streamlit as st
 
 from dashboard import components, frame, text
-from dashboard.sweep_charts import SLICES_ACROSS, SweepCharts, importance_bars
+from dashboard.sweep_charts import lines, points
+from dashboard.sweep_charts.lens import Lens
 from dashboard.views.sweeps import confirming
 from dashboard.views.sweeps.selection import chart
 from lab.sweeps.board import COSTS
@@ -17,36 +18,36 @@ from lab.sweeps.space import short_name
 _SLICES = 9
 
 
-def tabs(findings: Findings, charts: SweepCharts) -> None:
+def tabs(findings: Findings, lens: Lens) -> None:
     if st.session_state.pop("show-confirmation", False):
         st.session_state["sweep-tab"] = "Is the win real?"
     views = {"Progress": _progress, "What matters": _settings, "Pairs": _pairs, "Cost": _cost}
     frame.tabs(
         "sweep-tab",
-        {name: partial(view, findings, charts) for name, view in views.items()}
+        {name: partial(view, findings, lens) for name, view in views.items()}
         | {"Is the win real?": partial(confirming.pane, findings)},
     )
 
 
-def _progress(findings: Findings, charts: SweepCharts) -> None:
+def _progress(findings: Findings, lens: Lens) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        chart(findings, charts, charts.best_so_far(), "best", 250)
+        chart(findings, lens, points.best_so_far(lens), "best", 250)
     with right:
-        chart(findings, charts, charts.curves(), "trials", 250)
-    chart(findings, charts, charts.parallel_coordinates(), "axes", 270)
+        chart(findings, lens, lines.curves(lens), "trials", 250)
+    chart(findings, lens, lines.parallel_coordinates(lens), "axes", 270)
 
 
 def _by_importance(findings: Findings) -> list[str]:
     return list(findings.importances or findings.board.axes)
 
 
-def _settings(findings: Findings, charts: SweepCharts) -> None:
+def _settings(findings: Findings, lens: Lens) -> None:
     left, right = st.columns([1, 3], gap="medium")
     paths = list(findings.board.axes)
     with left:
         if shares := findings.importances:
-            components.chart(importance_bars(shares), "importance", 90 + 32 * len(shares))
+            components.chart(points.importance_bars(shares), "importance", 90 + 32 * len(shares))
             text.caption(
                 "The share of the differences in rank that only this setting explains. The rest is "
                 "chance, or settings acting together. A pruned trial counts with the score that it "
@@ -59,14 +60,14 @@ def _settings(findings: Findings, charts: SweepCharts) -> None:
         paths = frame.paged(paths, _SLICES, f"slices-{findings.sweep.id}-page")
         chart(
             findings,
-            charts,
-            charts.slices(paths),
+            lens,
+            points.slices(lens, paths),
             "slices",
-            70 + 220 * -(-len(paths) // SLICES_ACROSS),
+            70 + 220 * -(-len(paths) // points.SLICES_ACROSS),
         )
 
 
-def _pairs(findings: Findings, charts: SweepCharts) -> None:
+def _pairs(findings: Findings, lens: Lens) -> None:
     paths, key = list(findings.board.axes), f"pair-{findings.sweep.id}"
     used = {path: ~np.isnan(findings.board.columns[path]) for path in _by_importance(findings)}
     pairs = [(a, b) for a, b in permutations(used, 2) if (used[a] & used[b]).any()]
@@ -82,10 +83,10 @@ def _pairs(findings: Findings, charts: SweepCharts) -> None:
         y = st.selectbox("Up", others, index, short_name, key=f"{key}-y-{x}")
         text.caption("The other settings vary too, so the colours are only a guide.")
     with right:
-        chart(findings, charts, charts.contour(x, y), "contour", 430)
+        chart(findings, lens, points.contour(lens, x, y), "contour", 430)
 
 
-def _cost(findings: Findings, charts: SweepCharts) -> None:
+def _cost(findings: Findings, lens: Lens) -> None:
     known = [name for name in COSTS if not np.isnan(findings.board.columns[name]).all()]
     left, right = st.columns([1, 3], gap="medium")
     with left:
@@ -95,4 +96,4 @@ def _cost(findings: Findings, charts: SweepCharts) -> None:
             "leaves out compilation."
         )
     with right:
-        chart(findings, charts, charts.pareto(cost), "pareto", 430)
+        chart(findings, lens, points.pareto(lens, cost), "pareto", 430)

@@ -7,7 +7,8 @@ import streamlit as st
 
 from dashboard import components, text
 from dashboard.charts import Figure
-from dashboard.sweep_charts import SweepCharts, cost_at
+from dashboard.sweep_charts import lines
+from dashboard.sweep_charts.lens import Lens, cost_at
 from dashboard.views.sweeps import rounds
 from lab.sweeps import narrowing
 from lab.sweeps.board import COSTS, CURVE, EPOCH, ORDER, SCORE
@@ -25,29 +26,26 @@ def of(findings: Findings) -> dict[str, tuple[float, float]]:
     return selection
 
 
-def chart(findings: Findings, charts: SweepCharts, figure: Figure, name: str, height: int) -> None:
-    sweep, selection, axes = findings.sweep, of(findings), findings.board.axes
+def chart(findings: Findings, lens: Lens, figure: Figure, name: str, height: int) -> None:
+    sweep, selection = findings.sweep, of(findings)
 
     def handle(event: components.Event) -> None:
         if "trial" in event:
             st.query_params["trial"] = sweep.trial(int(event["trial"])).id
-        for column, ends in event.get("ranges", {}).items():
-            selection.pop(column, None)
-            if ends:
-                low, high = sorted(map(float, ends))
-                if column in axes and axes[column].options:  # with those that stand a little apart
-                    low, high = math.ceil(low - 0.15), math.floor(high + 0.15)
-                selection[column] = charts.meant(low, high) if column == SCORE else (low, high)
+        if lines.ACROSS in (ranges := event.get("ranges", {})):
+            ranges = lines.along_axes(lens, ranges[lines.ACROSS], ranges[lines.UP])
+        for column, ends in ranges.items():
+            selection[column] = lens.meant(column, *sorted(map(float, ends)))
 
     components.chart(figure, f"{name}-{sweep.id}", height, handle)
 
 
-def bar(findings: Findings, charts: SweepCharts) -> None:
+def bar(findings: Findings, lens: Lens) -> None:
     selection = of(findings)
     with st.container(key="selection", horizontal=True, vertical_alignment="center", gap="xsmall"):
         if selection:
             ranges = (_described(findings, name, *ends) for name, ends in selection.items())
-            count = f"{charts.inside.sum():,} of {len(charts.inside):,} trials"
+            count = f"{lens.inside.sum():,} of {len(lens.inside):,} trials"
             text.label(f"{count}: {'; '.join(ranges)}")
             next_round = partial(narrowing.round_a_selection, selection=dict(selection))
             rounds.menu(findings, "Search this region", "region", next_round)
@@ -57,7 +55,7 @@ def bar(findings: Findings, charts: SweepCharts) -> None:
                 "Drag a box on a chart, or along an axis, to select trials everywhere. Click a "
                 "point to pick its trial."
             )
-        if charts.cut is not None:
+        if lens.cut is not None:
             st.toggle("Whole scale", key=WHOLE_SCALE, help="Make room for the far worse trials.")
 
 
