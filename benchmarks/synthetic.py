@@ -78,7 +78,9 @@ def swept(trials, rounds=1, seed=0, prune=True, space=SPACE):
             luck = noise.gauss(0, 0.002)
             for epoch in range(1, EPOCHS + 1):
                 scores.append((truth(values) + luck) * (1 - 0.3 / epoch + 0.3 / EPOCHS))
-                if epoch < EPOCHS and pruner.should_prune(number, epoch, max(scores)):
+                if epoch in pruner.rungs(EPOCHS) and pruner.should_prune(
+                    number, epoch, max(scores)
+                ):
                     state = State.PRUNED
                     break
             done.append(trial(number, values, scores, state, round))

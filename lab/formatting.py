@@ -56,7 +56,7 @@ def latency(seconds: float | None) -> str:
 
 
 def score(number: float | None) -> str:
-    return "–" if number is None else f"{number:.4f}"
+    return "–" if number is None else format(number, ".4f" if abs(number) < 1e6 else ".2e")
 
 
 def value(setting: object) -> str:

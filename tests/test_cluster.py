@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from lab.errors import Refusal
@@ -133,6 +134,14 @@ def test_pruning_and_stop_work_there_and_the_sweep_can_go_on_here(terminal, file
     assert terminal.json("resume", sweep.id, "--cluster", "none", "--detach")["cluster"] is None
     assert not until(lambda: streaming(sweep))[0].status.worker
     sweep.stop()
+
+
+def test_stop_does_not_wait_for_a_worker_that_has_gone_silent(terminal, file, cluster):
+    sweep = detached(terminal, file(10**6, prune=False), cluster)
+    until(lambda: streaming(sweep))
+    (worker := psutil.Process(cluster.workers["a"].pid)).suspend()
+    assert terminal.json("stop", sweep.id)["trials"][0]["state"] == "stopped"
+    worker.kill()
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="it makes its certificate with openssl")

@@ -308,9 +308,9 @@ def test_a_sweep_that_is_killed_stopped_and_extended_equals_an_undisturbed_one(t
     terminal.json("resume", sweep.id, "--detach")
     under_way(3)
     sweep.stop()
-    assert len(terminal.json("resume", sweep.id)["trials"]) == 8
+    assert len(terminal.json("resume", sweep.id, "--trials", 1)["trials"]) == 9
     assert "how many more trials" in terminal.refusal("resume", sweep.id)
-    final = terminal.json("resume", sweep.id, "--trials", 2)
+    final = terminal.json("resume", sweep.id, "--trials", 1)
     assert results(final) == results(expected)
 
     first, second, *_, last = sorted(final["trials"], key=lambda x: x["best"]["val_loss"])
@@ -348,6 +348,16 @@ def test_rounds_narrow_and_widen_and_fresh_seeds_confirm_the_win(terminal, file)
     assert [run.experiment.training.seed for run in runs] == [1, 2, 3, 4]
     assert best["score"]["mean"] == pytest.approx(np.mean([run.summary().score for run in runs]))
     assert terminal.json("show", id)["confirmation"] == result
+
+
+def test_rounds_spend_the_whole_budget_when_a_narrowed_space_is_used_up(terminal, file):
+    space = {RATE: {"values": [10 ** (-x / 4) for x in range(8, 28)]}}
+    search = {"space": space, "trials": 16, "rounds": 3, "prune": False}
+    sweep = terminal.json("sweep", file({"epochs": 1}, sweep=search))
+    assert len({trial["values"][RATE] for trial in sweep["trials"]}) == 16
+    assert "has been tried" in terminal.refusal("narrow", sweep["id"])
+    longer = terminal.json("resume", sweep["id"], "--trials", 9)
+    assert (len(longer["trials"]), "used up" in longer["ending"]) == (20, True)
 
 
 def test_a_winner_that_only_had_a_lucky_seed_is_within_noise(terminal, file):
@@ -394,10 +404,12 @@ def test_a_sweep_can_search_the_image_size(terminal, file):
 
 
 def test_a_sweep_keeps_to_its_time_budget(terminal, file):
-    search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000, "max_minutes": 0.03}
+    search = {"space": {RATE: {"low": 1e-4, "high": 1e-3}}, "trials": 10_000, "max_minutes": 0.1}
+    search["rounds"] = 2
     sweep = terminal.json("sweep", file(sweep=search))
     assert (sweep["state"], "time budget" in sweep["ending"]) == ("done", True)
     assert 0 < len(sweep["trials"]) < 10_000
+    assert len(sweep["rounds"]) == 2
 
 
 def test_a_sweep_ends_if_its_data_changes(terminal, file, squares):

@@ -66,6 +66,11 @@ def test_a_small_space_is_used_up_without_repeats(searcher, sampler):
     assert sorted(samples) == list(itertools.product([1, 2, 3, 4], [1, 3, 5]))
 
 
+def test_one_value_in_two_spellings_is_one_trial(searcher):
+    space = {FILTERS: {"values": [4, 4.0, "4"]}, OPTIMIZER: {"values": ["SGD", {"type": "SGD"}]}}
+    assert drawn(searcher(space)) == [(4, "SGD")]
+
+
 def test_a_sample_is_the_experiment_with_its_values(searcher):
     sample = searcher({SIZE: {"values": [[1, 5]]}}).ask()
     assert sample.recipe.analysis.rows[0].output_shape == (8, 4, 2)
@@ -90,7 +95,7 @@ def test_a_trial_that_falls_behind_is_pruned_and_one_that_runs_again_hears_the_s
     pruner = Pruner(epochs=9)
     asked = [(1, 0.6), (2, 0.5), (3, 0.9), (1, 0.6)]
     assert [pruner.should_prune(n, 1, merit) for n, merit in asked] == [False, True, False, False]
-    assert sorted(pruner.rungs)[:3] == [1, 3, 9]
+    assert [sorted(Pruner(n).rungs(n)) for n in (1, 9, 10, 100)] == [[], [1, 3], [1, 3], [11, 33]]
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,7 @@ SELECTING: dict[str, Any] = {
     "modebar": {"orientation": "v"},
     "margin": {"r": 28},
 }
+FAILED = palette.translucent(palette.PINK, 0.9)
 BOX = {"type": "rect", "line": {"color": palette.BLUE, "width": 1.5, "dash": "dot"}}
 
 
@@ -54,6 +55,10 @@ class Lens:
         return np.asarray(~np.isnan(self.board.columns[SCORE]))
 
     @cached_property
+    def failed(self) -> Array:
+        return self.board.are(State.FAILED)
+
+    @cached_property
     def pruned(self) -> Array:
         return self.board.are(State.PRUNED)
 
@@ -67,14 +72,15 @@ class Lens:
 
     @cached_property
     def best_first(self) -> Array:
-        """The indices of the trials that have a score."""
+        """The indices of the trials that have a score, then of those that failed."""
         order = np.argsort(-self.board.sign * self.board.columns[SCORE], kind="stable")
-        return np.asarray(order[self.scored[order]])
+        return np.asarray(order[(self.scored | self.failed)[order]])
 
     @cached_property
     def shades(self) -> Array:
         """By rank among those not pruned: one hopeless trial cannot wash out the differences."""
-        ranked, shades = self.best_first[~self.pruned[self.best_first]], np.zeros(len(self.pruned))
+        ranked = self.best_first[~(self.pruned | self.failed)[self.best_first]]
+        shades = np.zeros(len(self.pruned))
         shades[ranked] = np.linspace(0.9, 0.1, len(ranked))
         return shades
 
@@ -89,11 +95,17 @@ class Lens:
         return float(self.board.sign * cut) if merits.min() < 2 * cut - best < best else None
 
     def places(self, name: str) -> Array:
-        """A column, as it is drawn."""
-        places, sign = self.board.columns[name], self.board.sign
-        if name != SCORE or not self.is_focused or self.cut is None:
-            return places
-        return np.asarray(sign * np.maximum(sign * places, sign * self.cut))
+        """A column, as it is drawn. A trial that failed stands with the worst."""
+        if name != SCORE:
+            return self.board.columns[name]
+        merits = self.board.sign * self.board.columns[SCORE]
+        floor = np.nanmin(merits) if self.floor is None else self.floor
+        return np.asarray(self.board.sign * np.where(self.failed, floor, np.maximum(merits, floor)))
+
+    @property
+    def floor(self) -> float | None:
+        """The lowest merit that is drawn as it is."""
+        return self.board.sign * self.cut if self.is_focused and self.cut is not None else None
 
     def meant(self, name: str, low: float, high: float) -> tuple[float, float]:
         """A dragged range, with all the trials that are drawn inside it."""
@@ -122,11 +134,14 @@ class Lens:
         if axis := self.board.axes.get(name):
             (low, high), title = axis.ends, short_name(name)
             pad = 0.5 if axis.options else 0.04 * (high - low)
-            ticks = {axis.place(x): plain(formatting.value(x)[:24]) for x in axis.ticks()}
+            drawn = ((trial.header.values or {}).get(name, 0) for trial in self.board.trials)
+            is_whole = not axis.options and all(type(value) is int for value in drawn)
+            values = [x for x in axis.ticks() if not (is_whole and x % 1)] or axis.ticks()
+            ticks = {axis.place(x): plain(formatting.value(x)[:24]) for x in values}
         else:
             low, high = np.nanmin(self.places(name)), np.nanmax(self.places(name))
-            pad, ticks = 0.06 * (high - low) or 0.05, {}
-            title = {ORDER: "trials, in order", SCORE: self.objective}.get(name, "")
+            pad, ticks = 0.06 * (high - low) or (2 if name == ORDER else 0.05), {}
+            title = {ORDER: "in the order started", SCORE: self.objective}.get(name, "")
         if name in COSTS:
             title = f"{COSTS[name]} (log scale)"
             ticks = {place: cost_at(name, place) for place in np.linspace(low, high, 6).tolist()}

@@ -7,7 +7,7 @@ import numpy as np
 
 from dashboard import palette
 from dashboard.charts import Figure, figure_of, ranked_colors, thinned
-from dashboard.sweep_charts.lens import BOX, FAINT, PRUNED, SELECTING, Lens, numbers
+from dashboard.sweep_charts.lens import BOX, FAILED, FAINT, PRUNED, SELECTING, Lens, numbers
 from lab import formatting
 from lab.experiment import Range
 from lab.sweeps.axes import Axis
@@ -41,6 +41,8 @@ def _traces(
         pen = (2 + shade, colors[shade], 1.4)
         if lens.is_chosen[index]:
             pen = (2 + _SHADES, palette.RED, 3)
+        elif lens.failed[index] and lens.inside[index]:
+            pen = (1, FAILED, 0.7)
         elif not lens.inside[index] or lens.pruned[index]:
             pen = (1, PRUNED, 0.7) if lens.inside[index] else (0, FAINT, 1)
         across, up = line_of(index)
@@ -61,10 +63,11 @@ def _traces(
 
 def curves(lens: Lens) -> Figure:
     indices, words = _drawn(lens)
+    indices = [index for index in indices if lens.scored[index]]
 
     def line_of(index: int) -> Line:
         history = lens.board.trials[index].history
-        rows = thinned(history, lens.objective, _CURVE_POINTS // (2 * len(indices)))
+        rows = thinned(history, lens.objective, _CURVE_POINTS // (2 * len(indices) + 1))
         return [row[EPOCH] for row in rows], [round(row[lens.objective], 6) for row in rows]
 
     traces = _traces(lens, indices, line_of, ": %{y:.4f} at epoch %{x}")
@@ -83,7 +86,7 @@ def _uprights(lens: Lens) -> dict[str, dict[str, Any]]:
         if np.isnan(lens.places(name)).any():
             axes[name]["range"][0] += axis.unused - axis.ends[0]
             axes[name]["tickvals"] += [axis.unused]
-            axes[name]["ticktext"] += ["–"]
+            axes[name]["ticktext"] += ["unused"]
     low, high = map(float, axes[SCORE]["range"])
     ticks = Axis(Range(low=low, high=high)).ticks()
     axes[SCORE] |= {"tickvals": ticks, "ticktext": list(map(formatting.value, ticks))}

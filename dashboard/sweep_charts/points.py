@@ -7,13 +7,15 @@ import numpy as np
 
 from dashboard import palette
 from dashboard.charts import Figure, colorscale, figure_of, plain
-from dashboard.sweep_charts.lens import FAINT, PRUNED, SELECTING, Lens, numbers
+from dashboard.sweep_charts.lens import FAILED, FAINT, PRUNED, SELECTING, Lens, numbers
 from lab.data.examples import Array
 from lab.sweeps.board import COSTS, ORDER, SCORE
 from lab.sweeps.importance import surface
 from lab.sweeps.space import short_name
 
 SLICES_ACROSS = 3
+_SCORE = ": %{text:.4~g}"
+_HOVERS = {"pruned": f", pruned{_SCORE}", "failed": ", failed"}
 _CROWD = 300  # trials. With more, points that would cover each other are drawn once.
 
 
@@ -26,13 +28,14 @@ def _spread(lens: Lens, name: str) -> Array:
 def _points(lens: Lens, x: str, y: str, panel: str = "", cells: int = 45) -> list[dict[str, Any]]:
     across, up, scores = _spread(lens, x), _spread(lens, y), lens.board.columns[SCORE]
     order = lens.best_first[~np.isnan(across + up)[lens.best_first]]
-    is_cut = (lens.places(SCORE) != scores) & (y == SCORE)
-    inside, size = lens.inside & ~is_cut, 5 if len(scores) > _CROWD else 8
+    is_cut = (lens.places(SCORE) != scores) & (y == SCORE) & ~lens.failed
+    inside, size = lens.inside & ~is_cut & ~lens.failed, 5 if len(scores) > _CROWD else 8
     ring = {"line": {"color": palette.RED, "width": 2}, "color": "rgba(0,0,0,0)", "size": size + 7}
     beyond = {"color": PRUNED, "symbol": f"triangle-{'down' if lens.board.sign > 0 else 'up'}"}
     scale = {"colorscale": colorscale(palette.SEQUENTIAL), "cmin": 0, "cmax": 1}
     kinds: dict[str, tuple[Array, dict[str, Any]]] = {
         "not selected": (~lens.inside, {"color": FAINT}),
+        "failed": (lens.inside & lens.failed, {"color": FAILED, "symbol": "square"}),
         "off the scale": (lens.inside & is_cut, beyond),
         "pruned": (inside & lens.pruned, {"color": PRUNED, "symbol": "x", "size": size - 1}),
         "not pruned": (inside & ~lens.pruned, scale | {"line": {"color": "#fff", "width": 0.5}}),
@@ -56,9 +59,8 @@ def _points(lens: Lens, x: str, y: str, panel: str = "", cells: int = 45) -> lis
             "customdata": lens.numbered[shown].tolist(),
             "text": numbers(scores[shown]),
             "marker": {"size": size, "color": numbers(lens.shades[shown])} | marker,
-            "hovertemplate": f"Trial %{{customdata}}{', pruned' * (name == 'pruned')}: "
-            "%{text:.4f}<extra></extra>",
-            "showlegend": not panel and name in ("pruned", "off the scale"),
+            "hovertemplate": f"Trial %{{customdata}}{_HOVERS.get(name, _SCORE)}<extra></extra>",
+            "showlegend": not panel and name in ("pruned", "failed", "off the scale"),
             "xaxis": f"x{panel}",
             "yaxis": f"y{panel}",
         }
@@ -108,7 +110,7 @@ def pareto(lens: Lens, cost: str) -> Figure:
 
 def contour(lens: Lens, x: str, y: str) -> Figure:
     board, under = lens.board, []
-    if found := surface(board, x, y):
+    if found := surface(board, x, y, lens.floor):
         across, up, scores = found
         is_smooth = not (board.axes[x].options or board.axes[y].options)
         under.append(

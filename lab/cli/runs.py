@@ -172,7 +172,7 @@ def _print_next_steps(entry: Run | Sweep) -> None:
         if summary.state in (State.STOPPED, State.INTERRUPTED):
             note(f"Go on with: layerlab resume {entry.id}")
         elif summary.state is State.DONE and not summary.header.entrants:
-            note(f"Next: layerlab narrow {entry.id}, or layerlab confirm {entry.id}")
+            note(f"Is the win real? See: layerlab confirm {entry.id}")
         return
     try:
         diagnosis = Diagnosis.of(entry)

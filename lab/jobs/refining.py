@@ -47,8 +47,11 @@ def resume_sweep(
         if more_trials is not None:
             if more_trials < 1:
                 raise Refusal(f"the number of further trials must be 1 or more; got {more_trials}.")
-            total = len(board.trials) + more_trials
-            values = {"sweep.trials": total, "sweep.max_minutes": None, "sweep.rounds": 1}
+            # A round takes the place of whatever was left. Mere trials come on top of it.
+            is_over = next_round or recorder.status.state is State.DONE
+            total = more_trials + (len(board.trials) if is_over else sweep.header.planned)
+            values = {"sweep.trials": total, "sweep.max_minutes": None}
+            values |= {"sweep.rounds": 1} if is_over else {}
             longer = with_values(experiment, values)
             if next_round:
                 recorder.update(later_rounds=(*board.rounds[1:], next_round(experiment, board)))
@@ -70,7 +73,8 @@ def confirm(sweep: Sweep, top: int = TOP, seeds: int = SEEDS) -> list[Run]:
         raise Refusal(f"{sweep.id} is still {summary.state}. Let it end first, or stop it.")
     if (earlier := Confirmation.of(sweep)) and earlier.is_active:
         raise Refusal(f"{sweep.id} is being confirmed already.")
-    leaders = [Run(workspace, x.id) for x in summary.ranked if x.state is State.DONE][:top]
+    ended = [x for x in summary.ranked if x.state in (State.DONE, State.PRUNED)]
+    leaders = [Run(workspace, trial.id) for trial in ended[:top]]
     if not leaders:
         raise Refusal(f"{sweep.id} has no finished trial to confirm.")
     start = sweep.experiment.but(sweep=None, parent=None, name=f"{summary.name[:190]} start")

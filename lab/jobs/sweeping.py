@@ -11,6 +11,8 @@ from itertools import accumulate
 from lab import formatting
 from lab.data import Dataset
 from lab.errors import Refusal
+from lab.experiment import Range
+from lab.experiment.parts import Dimensions
 from lab.jobs.queue import recipe_in
 from lab.jobs.worker import Trial
 from lab.plan import SHAPES_KEPT
@@ -32,11 +34,12 @@ class Sweeping:
         self.sweep, self._experiment = sweep, sweep.experiment
         self._sampling = Sampling(self._experiment, partial(recipe_in, sweep.workspace))
         self.search, self.device = self._sampling.search, self._experiment.training.device
-        self._pruner = Pruner(self._experiment.training.epochs, self.search.prune)
+        self._pruner = Pruner(self._most_epochs, self.search.prune)
         self._epochs_per_shape = self._expected_epochs_per_shape()
         self._digest = self._dataset().examples.digest
         self.memory = 0  # of the largest trial so far
         self._running = 0
+        self._has_launched = False  # in this round, since the sweep last started
         self._unfinished: list[Run] = []  # from before a resume, or from a lost worker
         self._losses: Counter[Run] = Counter()
         self._leaders: list[RunSummary] = []  # the trials that keep their weights
@@ -49,11 +52,17 @@ class Sweeping:
         self.recorder.start()
         self._started = time.monotonic() - self.recorder.status.seconds
 
+    @property
+    def _most_epochs(self) -> int:
+        if not (searched := self.search.space.get("training.epochs")):
+            return self._experiment.training.epochs
+        return int(searched.high if isinstance(searched, Range) else max(map(int, searched.values)))
+
     def _expected_epochs_per_shape(self) -> float:
         """With few shapes, trials share their steps, and take the plan that they would alone."""
         if min(self.search.trials, self._sampling.space.shapes) <= SHAPES_KEPT:
             return math.inf
-        epochs = self._experiment.training.epochs
+        epochs = self._most_epochs
         return max(1, epochs / 3) if self.search.prune else epochs
 
     def _recall(self, trial: Run) -> None:
@@ -64,31 +73,39 @@ class Sweeping:
         if trial.was_cut_short:
             self._unfinished.append(trial)
             return
-        merits = accumulate(map(summary.header.objective.merit, summary.history), max)
-        for epoch, merit in enumerate(merits, 1):
-            self.should_prune(trial, epoch, merit)  # so that it stands at its rungs
+        merits = list(accumulate(map(summary.header.objective.merit, summary.history), max))
+        for epoch in sorted(self._pruner.rungs(summary.header.planned)):
+            if epoch <= len(merits):
+                self.should_prune(trial, epoch, merits[epoch - 1])  # so that it stands there
         self._take_in(summary)
 
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._started
 
+    def _is_out_of_time(self, share: float = 1) -> bool:
+        return self._seconds >= 60 * (self.search.max_minutes or math.inf) * share
+
     @property
     def _is_closed(self) -> bool:
-        is_out_of_time = self._seconds >= 60 * (self.search.max_minutes or math.inf)
-        return is_out_of_time or self.sweep.stop_requested
+        return self._is_out_of_time() or self.sweep.stop_requested
+
+    @property
+    def _share(self) -> float:
+        """Of the trials and the time, that may be spent by the end of this round."""
+        return min(1, len(self._rounds) / self.search.rounds)
 
     @property
     def _budget(self) -> int:
-        """How many trials there may be by the end of this round."""
-        return math.ceil(self.search.trials * min(1, len(self._rounds) / self.search.rounds))
+        return math.ceil(round(self.search.trials * self._share, 6))
 
     def _dataset(self) -> Dataset:
         return dataset_of(self._experiment, self.sweep.workspace.cache)
 
     @property
     def _is_spent(self) -> bool:
-        return not self._unfinished and self._sampling.is_spent(self._budget)
+        is_late = self._has_launched and self._is_out_of_time(self._share)
+        return not self._unfinished and (is_late or self._sampling.is_spent(self._budget))
 
     def next_trial(
         self, compiled: Container[str] = (), elsewhere: Container[str] = ()
@@ -131,11 +148,12 @@ class Sweeping:
             self.recorder.update(rejected=dict(kept))
 
     def _launched(self, run: Run, recipe: Recipe) -> Trial:
-        self._running += 1
+        self._running, self._has_launched = self._running + 1, True
         self.memory = max(self.memory, recipe.total_memory)
         last = self._leaders[self.search.keep - 1 :]
         least = _merit(last[0]) if last else -math.inf
-        return Trial(run, recipe, self._pruner.rungs, self._epochs_per_shape, least)
+        rungs = self._pruner.rungs(recipe.experiment.training.epochs)
+        return Trial(run, recipe, rungs, self._epochs_per_shape, least)
 
     def should_prune(self, trial: Run, epoch: int, merit: float) -> bool:
         return self._pruner.should_prune(number_in(trial.id), epoch, merit)
@@ -169,17 +187,27 @@ class Sweeping:
         """Begin the next round if this one has ended. Says whether the sweep goes on."""
         if self._running or not (self._is_closed or self._is_spent):
             return True
-        if self._is_closed or len(self._rounds) >= self.search.rounds:
+        if self._is_closed or not (space := self._next_space(board := Board.of(self.sweep))):
             return False
-        if len(self._rounds) == 1 and self._sampling.why_none:  # there is nothing left to narrow
-            return False
-        board = Board.of(self.sweep)
-        self._rounds.append(
-            round_the_best(self._experiment, board) if board.can_narrow else self._rounds[-1]
-        )
+        is_empty = all(trial.header.round < len(self._rounds) for trial in board.trials)
+        self._rounds = [*self._rounds[: max(1, len(self._rounds) - is_empty)], space]
         self.recorder.update(later_rounds=tuple(self._rounds[1:]))
-        self._sampling.begin(len(self._rounds), self._rounds[-1])
+        self._sampling.begin(len(self._rounds), space)
+        self._has_launched = False
         return True
+
+    def _next_space(self, board: Board) -> Dimensions | None:
+        if self._sampling.why_none:
+            # The rest of the budget goes back to the whole space. A region that the user chose
+            # just ends, until they ask for more.
+            goes_on = self.search.rounds > 1 or not self._has_launched
+            return self._rounds[0] if goes_on and self._rounds[-1] != self._rounds[0] else None
+        if len(self._rounds) >= self.search.rounds or len(board.trials) >= self.search.trials:
+            return None
+        try:
+            return round_the_best(self._experiment, board)
+        except Refusal:  # too few scores, or nothing new round them
+            return self._rounds[0]
 
     def finish(self) -> None:
         with self._held:

@@ -46,7 +46,7 @@ class SweepSummary(Summary):
     @property
     def progress_text(self) -> str:
         if self.state is State.DONE:  # a small space may have ended it early
-            return f"{self.trials_done} trials"
+            return f"{self.trials_done} trial{'s' * (self.trials_done != 1)}"
         return f"{self.trials_done} of {self.header.planned} trials"
 
     def to_json(self) -> dict[str, Any]:

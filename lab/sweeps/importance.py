@@ -59,14 +59,17 @@ def _terms(axis: Axis, places: Array, degree: int) -> Array:
     return np.asarray(terms)
 
 
-def surface(board: Board, x: str, y: str) -> tuple[Array, Array, Array] | None:
+def surface(
+    board: Board, x: str, y: str, floor: float | None = None
+) -> tuple[Array, Array, Array] | None:
     """Places along each axis, and over that grid a mean of the nearby trials' scores."""
     merits = board.merits
     known = ~np.isnan(merits + board.columns[x] + board.columns[y])
     if np.isfinite(merits[known]).sum() < 4:
         return None
     # A few hopeless trials would otherwise use up the whole scale of colours.
-    floor = np.quantile(merits[known & np.isfinite(merits)], 0.15)
+    poor = float(np.quantile(merits[known & np.isfinite(merits)], 0.15))
+    floor = poor if floor is None else max(poor, floor)
     merits, reach = np.maximum(merits[known], floor), 0.5 / np.cbrt(known.sum())
 
     def nearness(path: str) -> tuple[Array, Array]:

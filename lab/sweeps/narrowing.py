@@ -14,7 +14,7 @@ from lab.experiment.branches import ENABLED, TYPE, Key, searched_setting
 from lab.experiment.parts import Dimensions
 from lab.sweeps.axes import Axis, are_numbers
 from lab.sweeps.board import FEWEST_LEADERS, Board, Selection
-from lab.sweeps.space import check_dimension, listed, short_name
+from lab.sweeps.space import Space, check_dimension, listed, short_name
 
 _LEADING_SHARE = 0.15  # of the last round's trials
 _MARGIN = 0.1  # of the last round's width, on each side of the leaders
@@ -57,6 +57,9 @@ def _round(experiment: Experiment, board: Board, leaders: Array, region: Selecti
             margin = (high - low) * max(_MARGIN, 0.3 / len(places))
             narrow = axis.between(places.min() - margin, places.max() + margin)
         space[path] = _holding_a_value(experiment, path, narrow or space[path])
+    tried = [trial.header.values for trial in board.trials]
+    if (new := Space(experiment, space)).is_finite and all(x in tried for x in new.grid()):
+        raise Refusal("every combination there has been tried. Add trials, or widen the search.")
     return space
 
 

@@ -30,11 +30,13 @@ class Sampling:
         self._experiment, self._prepare = experiment, prepare
         self._drawn: dict[int, Values] = {}
         self._merits: dict[int, float] = {}
-        self._numbers = (number for number in count(1) if number not in self._drawn)
         self._ahead: list[Sample] = []
         self.begin(1, self.search.space)
 
     def begin(self, round: int, dimensions: Dimensions) -> None:
+        while self._ahead:
+            del self._drawn[self._ahead.pop().number]
+        self._numbers = (number for number in count(1) if number not in self._drawn)
         self.space = Space(self._experiment, dimensions)
         self._searcher = Searcher(self.space, self.search, round)
         self.why_none: str | None = None  # once this round has no further sample

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import starmap
 from typing import Any
 
 from lab.errors import Refusal
@@ -50,6 +51,15 @@ class Space:
         self._branches = {
             path: holders(experiment, key) for path, key in self._keys.items() if not key.branches
         }
+        for path, branches in self._branches.items():
+            if isinstance(self.dimensions[path], Choice):  # 1 and 1.0 are one value
+                branch, at = next(iter(branches.values())), self._keys[path].path
+                firsts: dict[str, Any] = {}
+                for value in self.listed[path] or ():
+                    firsts.setdefault(
+                        repr(setting_at(with_values(branch, {at: value}), at).value), value
+                    )
+                self.listed[path] = list(firsts.values())
         self._hints = {path: hints(searched_setting(experiment, path).field) for path in self._keys}
 
     @cached_property
@@ -96,12 +106,12 @@ class Space:
                 raise Refusal(f"{path} has no effect without {needed}. Set that, or search it too.")
 
     def holds(self, values: Values) -> bool:
-        def is_inside(dimension: Range | Choice, value: Any) -> bool:
-            if isinstance(dimension, Range):
+        def is_inside(path: str, value: Any) -> bool:
+            if isinstance(dimension := self.dimensions[path], Range):
                 return bool(dimension.low <= value <= dimension.high)
-            return repr(value) in map(repr, dimension.values)
+            return repr(value) in map(repr, self.listed[path] or ())
 
-        return all(is_inside(self.dimensions[path], value) for path, value in values.items())
+        return all(starmap(is_inside, values.items()))
 
     def sample(self, draw: Callable[[str], Any]) -> Values:
         values: Values = {}
@@ -160,6 +170,8 @@ def checked_search(experiment: Experiment) -> Search:
     search = experiment.sweep
     if search is None or not search.space:
         raise Refusal("there is nothing to search. List some settings under sweep.space.")
+    if search.rounds > 1 and search.sampler == "grid":
+        raise Refusal("sweep.rounds: a grid's first trials lie in one corner. Use random or tpe.")
     if search.rounds > 1 and search.trials < 4 * search.rounds:
         raise Refusal(
             f"sweep.rounds: {search.rounds} rounds need {4 * search.rounds} trials or more, to "

@@ -5,7 +5,7 @@ from html import escape
 
 import streamlit as st
 
-from dashboard import frame, text
+from dashboard import draft, frame, text
 from dashboard.sweep_charts.lens import Lens
 from dashboard.views import entries
 from dashboard.views.sweeps import confirming, leaderboard, panes, rounds, selection
@@ -33,7 +33,10 @@ def view() -> bool:
             entries.chooser("sweep", {id: each.name for id, each in sweeps.items()}, sweep.id)
         st.space("stretch")
         with frame.showing_refusals():
-            if not summary.state.is_active and findings.is_whole:
+            if summary.state is State.FAILED and not summary.best and findings.is_whole:
+                if st.button("Change it in Build", type="primary"):
+                    draft.open_in_build(sweep.experiment)
+            elif not summary.state.is_active and findings.is_whole:
                 rounds.narrow_menu(findings)
                 confirming.menu(findings)
                 remark = "No sample is drawn twice. Any time budget is lifted."

@@ -1,6 +1,9 @@
 """Reaching a Dask scheduler, and finding the workers that can train."""
 
+import asyncio
 import re
+from collections.abc import Callable
+from concurrent.futures import Future
 from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
@@ -8,7 +11,7 @@ from typing import Any
 from lab.errors import Refusal
 
 Client = Any
-_SECONDS_TO_CONNECT = 8
+_SECONDS_TO_CONNECT, _SECONDS_TO_ANSWER = 8, 3
 _ADDRESS = re.compile(r"(?:(tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(\d{1,5})/?")
 _LOOPBACK = re.compile(r"localhost|127(\.\d{1,3}){3}|\[::1\]")
 
@@ -50,16 +53,25 @@ def connect(address: str) -> Client:
         raise Refusal(f"no Dask scheduler could be reached at {address}: {cause!s:.200}") from None
 
 
+def ask(client: Client, worker: str, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    """Call a function there without waiting, as a worker that lost its power never answers."""
+    call = client.run(function, *arguments, workers=[worker], asynchronous=True)
+    return asyncio.run_coroutine_threadsafe(call, client.loop.asyncio_loop)
+
+
 def faults(client: Client, workers: list[str]) -> dict[str, str | None]:
     """What keeps each of these workers from training, if anything."""
-    ours = version("layerlab")
-    answers = client.run(version, "layerlab", workers=workers, on_error="return") if workers else {}
-
-    def fault(answer: object) -> str | None:
-        theirs = f"LayerLab {answer}" if isinstance(answer, str) else "no LayerLab"
-        return None if answer == ours else f"has {theirs}. Install LayerLab {ours} there."
-
-    return {worker: fault(x) for worker, x in answers.items() if not isinstance(x, OSError)}
+    ours, found = version("layerlab"), {}
+    for worker in workers:
+        try:
+            theirs = ask(client, worker, version, "layerlab").result(_SECONDS_TO_ANSWER)[worker]
+        except ImportError:
+            theirs = None
+        except Exception:  # silent or gone, so not counted
+            continue
+        has = f"LayerLab {theirs}" if theirs else "no LayerLab"
+        found[worker] = None if theirs == ours else f"has {has}. Install LayerLab {ours} there."
+    return found
 
 
 def require_usable(address: str) -> None:

@@ -10,20 +10,22 @@ import threading
 import traceback
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import wait
 from functools import partial
 from typing import Any
 
 from lab.data.sources import files_of
 from lab.errors import Refusal
 from lab.jobs.cluster import remote
-from lab.jobs.cluster.connection import Client, connect, faults
+from lab.jobs.cluster.connection import Client, ask, connect, faults
 from lab.jobs.worker import Trial
 from lab.plan import SHAPES_KEPT
 from lab.store import Run, RunRecorder, State
 from lab.store.files import append_records, replacing, write_model
 
 _SECONDS_BETWEEN_ROLL_CALLS = 0.5
-_CHUNK_BYTES = 2**25
+_SILENT_SECONDS, _SILENT_SECONDS_AFTER_STOP = 90, 8
+_CHUNK_BYTES = 2**23
 _FACTS = {"plan", "steps_per_epoch", "versions", "baseline", "ending", "fault", "smaller_batch"}
 
 
@@ -40,19 +42,20 @@ class Crew:
         self.shapes: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=SHAPES_KEPT))
         self._backend, self._should_prune = backend, should_prune
         self._busy: set[str] = set()
+        self._faults: dict[str, str | None] = {}  # of the workers that have answered
         self._ended: queue.SimpleQueue[tuple[str, Run, bool]] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._client: Client = None
         threading.Thread(target=self._call_the_roll, args=(address,), daemon=True).start()
 
     def _call_the_roll(self, address: str) -> None:
-        known: dict[str, str | None] = {}
+        known = self._faults
         try:
             with connect(address) as self._client:
                 while not self._closed.is_set():
                     present = list(self._client.nthreads())
                     known |= faults(self._client, [x for x in present if x not in known])
-                    self.workers = [x for x in present if x in known and not known[x]]
+                    self.workers = [x for x in present if known.get(x, "") is None]
                     self._closed.wait(_SECONDS_BETWEEN_ROLL_CALLS)
         except Refusal as refusal:
             self.trouble = str(refusal)
@@ -61,7 +64,7 @@ class Crew:
             self.trouble = f"the scheduler at {address} no longer answers."
 
     def idle(self) -> list[str]:
-        return [worker for worker in self.workers or () if worker not in self._busy]
+        return [x for x in self.workers or () if x in self._faults and x not in self._busy]
 
     def start(self, worker: str, trial: Trial) -> None:
         self._busy.add(worker)
@@ -73,12 +76,7 @@ class Crew:
         """The trials that have ended since the last call, and whether each lost its worker."""
         while not self._ended.empty():
             worker, run, is_lost = self._ended.get()
-            if is_lost:  # it may be on the roll for a moment longer
-                threading.Timer(
-                    4 * _SECONDS_BETWEEN_ROLL_CALLS, self._busy.discard, [worker]
-                ).start()
-            else:
-                self._busy.discard(worker)
+            self._busy.discard(worker)
             yield run, is_lost
 
     def close(self) -> None:
@@ -93,23 +91,32 @@ class Crew:
                 try:
                     self._follow(worker, trial, recorder)
                 except _Lost:
-                    is_lost = True
-                    recorder.finish(State.INTERRUPTED, f"its worker, {worker}, was lost.")
+                    self._faults.pop(worker, None)  # it gets no trial until it answers again
+                    is_lost = not trial.run.stop_requested
+                    state = State.INTERRUPTED if is_lost else State.STOPPED
+                    recorder.finish(state, f"its worker, {worker}, was lost.")
         except Exception as error:
             traceback.print_exc()
             self.trouble = self.trouble or f"{trial.run.id} could not be recorded: {error!r:.200}"
         finally:
             self._ended.put((worker, trial.run, is_lost))
 
-    def _call(self, worker: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    def _call(self, worker: str, run: Run, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
-            return self._client.run(function, *arguments, workers=[worker])[worker]
+            answer = ask(self._client, worker, function, *arguments)
+            for seconds in range(_SILENT_SECONDS):
+                if wait([answer], 1).done:
+                    return answer.result()[worker]
+                is_awaited = not run.stop_requested or seconds < _SILENT_SECONDS_AFTER_STOP
+                if not is_awaited or self._closed.is_set() or worker not in (self.workers or ()):
+                    break
         except Exception:  # Dask raises many kinds
             traceback.print_exc()
-            raise _Lost from None
+        raise _Lost
 
     def _follow(self, worker: str, trial: Trial, recorder: RunRecorder) -> None:
-        run, examples, call = trial.run, trial.recipe.dataset.examples, partial(self._call, worker)
+        run, examples = trial.run, trial.recipe.dataset.examples
+        call = partial(self._call, worker, run)
         key = f"trial-{secrets.token_hex(8)}"
         for path in () if call(remote.has_data, examples.digest) else files_of(examples):
             with path.open("rb") as file:
