@@ -4,7 +4,7 @@ GPU := $(shell command -v nvidia-smi > /dev/null 2>&1 && echo gpu)
 # For .venv/has-X: [X,gpu], [X], [gpu] or nothing. The app itself needs no extra.
 EXTRAS = $(shell echo $(filter-out app,$*) $(GPU) | tr ' ' , | sed '/./s/.*/[&]/')
 
-.PHONY: run test test-on-jax test-on-tensorflow benchmark format pins
+.PHONY: run test test-on-jax test-on-tensorflow test-pages test-the-rest benchmark format pins
 
 run: .venv/has-app
 	$(BIN)/layerlab ui
@@ -14,13 +14,19 @@ test: .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
-	$(MAKE) -j2 test-on-jax test-on-tensorflow
+	$(MAKE) -j2 test-on-jax test-the-rest test-on-tensorflow test-pages
 
 test-on-jax:
 	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
 
 test-on-tensorflow:
-	KERAS_BACKEND=tensorflow $(BIN)/pytest -q
+	KERAS_BACKEND=tensorflow $(BIN)/pytest -q tests/engine
+
+test-pages:
+	$(BIN)/pytest -q tests/pages
+
+test-the-rest:
+	$(BIN)/pytest -q --ignore tests/engine --ignore tests/pages
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ONLY)

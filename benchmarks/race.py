@@ -10,7 +10,7 @@ from benchmarks.sweep import WIDTHS, space_for
 from lab.experiment import with_values
 from lab.store import Workspace
 
-TRIALS, EPOCHS, SEEDS = 16, 9, 5
+TRIALS, EPOCHS, SEEDS = 12, 9, 5
 
 
 def measure(bench):

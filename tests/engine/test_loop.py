@@ -74,7 +74,7 @@ def train(recipe, plan):
     return trainer
 
 
-def assert_trains_as_keras_does(recipe, plan, optimizer):
+def assert_trains_as_keras_does(recipe, plan, optimizer, jit_compile="auto"):
     """104 examples in batches of 16, so the last is short."""
     trainer = train(recipe, plan)
     network = Network(recipe.analysis.layers, recipe.analysis.input_shape, recipe.dataset.card)
@@ -85,6 +85,7 @@ def assert_trains_as_keras_does(recipe, plan, optimizer):
         getattr(keras.optimizers, optimizer["type"])(**arguments),
         "sparse_categorical_crossentropy",
         metrics=["accuracy"],
+        jit_compile=jit_compile,
     )
     (x, y), indices = recipe.dataset.arrays.values(), recipe.dataset.indices
     for epoch in (1, 2):
@@ -115,7 +116,8 @@ def test_each_optimiser_moves_weights_as_keras_does(recipe_of, optimizer):
 def test_each_kind_of_network_trains_as_in_keras(recipe_of, name):
     optimizer = {"type": "SGD", "learning_rate": 0.05, "momentum": 0.5}
     recipe, plan = recipe_of([*NETWORKS[name], "Output"], optimizer=optimizer)
-    assert_trains_as_keras_does(recipe, plan, optimizer)
+    # With oneDNN, Keras's own gradient of the blocks' strided 1×1 shortcut can be wrong.
+    assert_trains_as_keras_does(recipe, plan, optimizer, name == "blocks" or "auto")
 
 
 def test_an_auxiliary_output_adds_its_loss_as_in_keras(recipe_of):

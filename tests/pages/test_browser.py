@@ -208,7 +208,7 @@ def test_sweeping_and_opening_the_winner(page, terminal):
     leaders = page.locator(".ll-table tbody")
     expect(leaders).to_have_count(5)
     expect(leaders.first).to_have_attribute("data-id", winner["id"])
-    expect(page.locator('[class*="st-key-trials"] .scatterlayer .js-line')).to_have_count(5)
+    expect(page.locator('[class*="st-key-axes"] .scatterlayer .js-line')).to_have_count(5)
     axes = ["dense_1.units", "learning_rate", "val_accuracy"]
     expect(page.locator('[class*="st-key-axes"] .xtick')).to_have_text(axes)
 
