@@ -101,7 +101,7 @@ def test_a_killed_workers_trial_runs_again_and_none_is_lost_or_doubled(terminal,
         return [(x["id"][-1], x["state"], x["values"], next(curves)) for x in sweep["trials"]]
 
     cluster.add_worker("b")
-    file = file(500, trials=6, prune=False, keep=2)
+    file = file(300, trials=6, prune=False, keep=2)
     sweep = detached(terminal, file, cluster)
     log = cluster.log("b")
     [doomed] = until(lambda: [x for x in streaming(sweep) if f"{x.status.worker}\n" in log])
