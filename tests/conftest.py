@@ -87,3 +87,17 @@ def terminal(tmp_path_factory):
     terminal = Terminal(tmp_path_factory.mktemp("terminal"))
     yield terminal
     shut_down(terminal.workspace)
+
+
+@pytest.fixture
+def file(terminal, squares):
+    def write(training=None, **more):
+        layers = [{"type": "Conv2D", "name": "conv", "filters": 2, "kernel_size": 3}, "Flatten"]
+        document = {
+            "data": {"source": str(squares)},
+            "model": {"layers": [*layers, "Output"]},
+            "training": {"epochs": 3, **(training or {})},
+        }
+        return terminal.file(document | more)
+
+    return write

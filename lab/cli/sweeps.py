@@ -46,22 +46,26 @@ def _sweep(id: str) -> Sweep:
     return entry
 
 
+def _another_round(
+    id: str, trials: int, next_round: narrowing.NextRound, detach: bool, as_json: bool
+) -> None:
+    refining.resume_sweep(entry := _sweep(id), trials, next_round)
+    print_space(entry.rounds()[-1])
+    attend(entry, detach, as_json)
+
+
 def narrow(
     id: Id, trials: Trials = refining.ROUND_TRIALS, detach: Detach = False, as_json: AsJson = False
 ) -> None:
     """Give a sweep another round, in ranges narrowed round its best trials."""
-    refining.resume_sweep(entry := _sweep(id), trials, narrowing.round_the_best)
-    print_space(entry.rounds()[-1])
-    attend(entry, detach, as_json)
+    _another_round(id, trials, narrowing.round_the_best, detach, as_json)
 
 
 def widen(
     id: Id, trials: Trials = refining.ROUND_TRIALS, detach: Detach = False, as_json: AsJson = False
 ) -> None:
     """Give a sweep another round, reaching past each edge that its best trial lies at."""
-    refining.resume_sweep(entry := _sweep(id), trials, narrowing.past_the_edges)
-    print_space(entry.rounds()[-1])
-    attend(entry, detach, as_json)
+    _another_round(id, trials, narrowing.past_the_edges, detach, as_json)
 
 
 def confirm(

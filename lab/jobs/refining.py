@@ -1,12 +1,11 @@
 """More of a sweep: its rest, further trials, another round, or fresh seeds for its leaders."""
 
 import secrets
-from collections.abc import Callable
 from itertools import count, islice
 
 from lab.errors import Refusal
-from lab.experiment import Experiment, with_values
-from lab.experiment.parts import MAX_FOLDS, Dimensions
+from lab.experiment import with_values
+from lab.experiment.parts import MAX_FOLDS
 from lab.experiment.training import MAX_SEED
 from lab.jobs.again import backend_of, requeuing
 from lab.jobs.queue import reachable, recipe_in, submit_run
@@ -16,6 +15,7 @@ from lab.store.records import Entrant, Group
 from lab.store.workspace import number_in
 from lab.sweeps.board import Board
 from lab.sweeps.confirmation import Confirmation
+from lab.sweeps.narrowing import NextRound
 
 HERE = "none"  # as a cluster's address: this machine
 ROUND_TRIALS = 12
@@ -33,7 +33,7 @@ def _backend(sweep: Sweep) -> str:
 def resume_sweep(
     sweep: Sweep,
     more_trials: int | None = None,
-    next_round: Callable[[Experiment, Board], Dimensions] | None = None,
+    next_round: NextRound | None = None,
     cluster: str | None = None,
 ) -> None:
     """Queue its unfinished trials, then the rest of its budget or this many new ones.

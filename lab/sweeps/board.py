@@ -33,7 +33,7 @@ class Board:
     @cached_property
     def axes(self) -> dict[str, Axis]:
         spaces = self.rounds
-        return {p: Axis.spanning([x[p] for x in spaces if p in x]) for p in spaces[0]}
+        return {p: Axis.spanning([x[p] for x in spaces]) for p in spaces[0]}
 
     @cached_property
     def columns(self) -> dict[str, Array]:

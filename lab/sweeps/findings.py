@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from lab.errors import Refusal
 from lab.store import Sweep, SweepSummary
 from lab.sweeps import importance, narrowing
 from lab.sweeps.board import Board
@@ -23,7 +22,7 @@ class Findings:
         summary = sweep.summary()
         try:
             return cls(sweep, summary, Board.of(sweep, summary), is_whole=True)
-        except (OSError, ValueError, LookupError, Refusal):  # damaged: its trials still show
+        except (OSError, ValueError, LookupError):  # damaged: its trials still show
             return cls(sweep, summary, Board(summary.trials, [{}]), is_whole=False)
 
     @cached_property

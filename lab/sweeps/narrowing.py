@@ -1,6 +1,7 @@
 """The next round's space: round the best trials, in a given region, or past an edge."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from lab.experiment.parts import Dimensions
 from lab.sweeps.axes import Axis, are_numbers
 from lab.sweeps.board import FEWEST_LEADERS, Board, Selection
 from lab.sweeps.space import Space, check_dimension, listed, short_name
+
+NextRound = Callable[[Experiment, Board], Dimensions]
 
 _LEADING_SHARE = 0.15  # of the last round's trials
 _MARGIN = 0.1  # of the last round's width, on each side of the leaders

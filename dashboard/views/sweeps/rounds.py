@@ -1,16 +1,13 @@
 """Starting another round, after a look at the space that it would search."""
 
-from collections.abc import Callable
 from html import escape
 
 import streamlit as st
 
 from dashboard import frame
-from lab.experiment import Experiment
 from lab.experiment.parts import Dimensions
 from lab.jobs.refining import ROUND_TRIALS, resume_sweep
 from lab.sweeps import narrowing
-from lab.sweeps.board import Board
 from lab.sweeps.findings import Findings
 
 
@@ -18,7 +15,7 @@ def menu(
     findings: Findings,
     label: str,
     key: str,
-    next_round: Callable[[Experiment, Board], Dimensions],
+    next_round: narrowing.NextRound,
     icon: str = "zoom_in",
 ) -> None:
     sweep, board, is_active = findings.sweep, findings.board, findings.summary.state.is_active
