@@ -20,6 +20,7 @@ def main() -> None:
                 url_path="inspect",
                 icon=":material/visibility:",
             ),
+            st.Page("pages/predict.py", title="Predict", icon=":material/bolt:"),
         ]
     )
 

@@ -5,15 +5,18 @@ import os
 import numpy as np
 
 from benchmarks.bench import HERE, header, row
-from lab.data.sources import read_source
-from lab.experiment import validate, with_values
+from lab.data import load_dataset
+from lab.experiment import Data, validate, with_values
 from lab.experiment.files import read_yaml
 from lab.presets import load_experiment
 
 
 def write_variants(folder):
     """Parts of Fashion-MNIST with harder labels, which cases name as their source."""
-    examples, rng = read_source("fashion-mnist", folder / "cache"), np.random.default_rng(1)
+    examples, rng = (
+        load_dataset(Data(source="fashion-mnist"), folder / "cache").examples,
+        np.random.default_rng(1),
+    )
     x, y = examples.x[:8000], np.array(examples.y[:8000])
     is_kept = (y < 5) | (rng.random(len(y)) < 0.04)
     variants = {

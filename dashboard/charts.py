@@ -9,7 +9,6 @@ import numpy as np
 
 from dashboard import palette
 from dashboard.tiles import Scale
-from lab.data import PARTS, Dataset
 from lab.data.examples import Array
 from lab.store.files import Record
 
@@ -65,28 +64,6 @@ def ranked_colors(count: int) -> list[str]:
     """From the worst to the best."""
     colors = Scale(0, 1).paint(0.1 + 0.8 * np.arange(1, count + 1) / count)
     return [f"rgb({red},{green},{blue})" for red, green, blue in colors]
-
-
-def class_counts(dataset: Dataset) -> Figure:
-    names = list(map(plain, dataset.examples.classes))
-    traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": part,
-            "y": names,
-            "x": dataset.class_counts(part).tolist(),
-            "marker": {"color": palette.PARTS[part]},
-        }
-        for part in PARTS
-    ]
-    return figure_of(
-        traces,
-        "Examples per class",
-        yaxis={"type": "category", "autorange": "reversed", "ticksuffix": " "},
-        barmode="stack",
-        legend={"traceorder": "normal"},
-    )
 
 
 def heat_map(steps: Array, title: str, rows: str) -> Figure:

@@ -30,6 +30,9 @@ _WORDS |= {
     "3x3": "3×3",
     "5x5": "5×5",
     "macs": "MACs",
+    "pca": "PCA",
+    "color": "colour",
+    "decimal": "decimal mark",
     "params": "parameters",
     "warmup": "warm-up epochs",
     "every": "epochs per cut",
@@ -73,7 +76,7 @@ def form(
 
 
 def grid(settings: list[Setting], columns: int = 3, last: Callable[[], None] | None = None) -> None:
-    switches = [setting for setting in settings if takes(setting.field, bool)]
+    switches = [setting for setting in settings if setting.field.annotation is bool]
     current, boxes = draft.current(), list[Callable[[], None]]()
     for setting in (each for each in settings if each not in switches):
         boxes.append(partial(field, setting))
@@ -136,7 +139,11 @@ def field(setting: Setting) -> None:
     path, info, value, _ = setting
     apply = partial(draft.current().set, path)
     show = partial(bound, key=path, label=label(path), help=info.description)
-    if takes(info, bool):
+    if info.default is None and not takes(info, float) and (takes(info, bool) or choices(info)):
+        words = {"automatic": None} | ({x: x for x in choices(info)} or {"yes": True, "no": False})
+        word = next(word for word, meaning in words.items() if meaning == value)
+        show(st.selectbox, value=word, apply=lambda x: apply(words[x]), options=list(words))
+    elif takes(info, bool):
         show(st.toggle, value=value, apply=apply)
     elif (options := choices(info)) and takes(info, int):  # a word, or any numbers
         shown = value if isinstance(value, str) else show_list(_listed(value))

@@ -4,16 +4,20 @@ import base64
 import io
 from collections.abc import Iterable
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import ImageColor
+from PIL import Image, ImageColor, ImageDraw
 
 from dashboard import palette
+from lab.data import DataCard
+from lab.data.describing import unpadded
 from lab.data.examples import Array
-from lab.data.pictures import to_image
+from lab.portable import words
+from lab.portable.pictures import to_image
 
 _LONGEST_SIDE = 256
+_LINES = (palette.BLUE, palette.ORANGE, palette.GREEN, palette.PINK, palette.SKY, palette.RED)
 
 
 class Scale(NamedTuple):
@@ -76,3 +80,36 @@ def tile(pixels: Array, caption: str = "", id: str | None = None, chosen: bool =
 
 def grid(tiles: Iterable[str], size: int) -> str:
     return f'<div class="ll-tiles" style="--size:{size}px">{"".join(tiles)}</div>'
+
+
+def example_tile(example: Array, card: DataCard, caption: str = "", **picking: Any) -> str:
+    """A picture as it is, a few channels as lines, and anything else as a heat map."""
+    example = unpadded(example)
+    if card.kind == "text":
+        example = np.log(example[example > 0])
+    elif example.ndim < 3 and card.mean and card.variance and card.kind != "audio":
+        example = (example - card.mean) / np.sqrt(card.variance)
+    if example.ndim == 2 and example.shape[1] <= len(_LINES) and len(example) > 1:
+        return tile(_traces(example), caption, **picking)
+    pixels = example_pixels(example, card.are_images)
+    return tile(pixels[::-1] if card.kind == "audio" else pixels, caption, **picking)
+
+
+def _traces(steps: Array) -> Array:
+    """On a clear ground, so that they suit either theme."""
+    width, height = 256, 128
+    image = Image.new("RGBA", (width, height))
+    across = np.linspace(2, width - 3, len(steps))
+    down = 4 + (height - 8) * (steps.max() - steps) / (np.ptp(steps) or 1)
+    for channel, color in zip(down.T, _LINES, strict=False):
+        ImageDraw.Draw(image).line(list(zip(across, channel, strict=True)), color, 3)
+    return np.asarray(image)
+
+
+def tokens(ids: Array, card: DataCard, most: int = 80) -> str:
+    found = words.decode(ids, card.encoding)
+    spans = (
+        f"<span{' class=ll-unknown' * (x == words.RESERVED[1])}>{escape(x)}</span>"
+        for x in found[:most]
+    )
+    return f'<div class="ll-tokens">{"".join(spans)}{" …" * (len(found) > most)}</div>'

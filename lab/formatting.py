@@ -59,6 +59,11 @@ def score(number: float | None) -> str:
     return "–" if number is None else format(number, ".4f" if abs(number) < 1e6 else ".2e")
 
 
+def figure(number: float | None) -> str:
+    """A count, or a score."""
+    return f"{number:,}" if isinstance(number, int) else score(number)
+
+
 def value(setting: object) -> str:
     """A setting's value, to three significant digits; just under 1, to two of what is left."""
     if isinstance(setting, float) and 0.99 < setting < 1:

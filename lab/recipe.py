@@ -1,7 +1,7 @@
 """An experiment checked against its data: all that training needs, before Keras is loaded."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from lab.layers import Layer, Misfit, Needs, Shape
 from lab.layers.base import INPUT
 from lab.layers.core import Embedding, Output
 from lab.tasks import Objective, Task, task_named
+from lab.weights import borrowed_encoding, pretrained_in
 
 MARGIN = 1.5  # on an estimate of memory, which leaves out the kernels' scratch space
 _COPIES = "working copies"
@@ -49,7 +50,37 @@ class Recipe:
         """On the same data and plan, recipes of one shape share a compiled step."""
         training = self.experiment.training
         parts = [part.structure() for part in (*self.analysis.layers, training.optimizer)]
-        return repr((parts, training.precision, *self.shaping, self.task.name, self.batch_size))
+        fixed = (
+            training.precision,
+            *self.shaping,
+            self.task.name,
+            self.batch_size,
+            self.fine_tuned,
+        )
+        return repr((parts, training.augmentation.structure(), fixed))
+
+    @cached_property
+    def fine_tuned(self) -> dict[str, tuple[float, int]]:
+        """For each pretrained layer that learns: its share of the rate, and the steps it waits."""
+        blocks = {layer.name: layer for layer in pretrained_in(self.experiment)}
+        return {
+            row.name: (block.fine_tune_rate, block.waits * self.steps_per_epoch)
+            for row in self.analysis.rows
+            if row.trainable_params and (block := blocks.get(row.owner))
+        }
+
+    def waiting_in(self, epoch: int) -> set[str]:
+        return {layer.name for layer in pretrained_in(self.experiment) if epoch <= layer.waits}
+
+    def during(self, epoch: int) -> "Recipe":
+        """With the pretrained layers frozen whose fine-tuning starts later."""
+        if not (waiting := self.waiting_in(epoch)):
+            return self
+        model, card = self.experiment.model, self.dataset.card
+        frozen = {"freeze": None, "fine_tune_after": 0}
+        layers = tuple(x.but(**frozen) if x.name in waiting else x for x in model.layers)
+        needs = needs_of(self.experiment, card)
+        return replace(self, analysis=analyse(model.but(layers=layers), card.input_shape, needs))
 
     @property
     def memory(self) -> dict[str, int]:
@@ -76,7 +107,8 @@ class Recipe:
 def dataset_of(experiment: Experiment, cache: Path, progress: Progress | None = None) -> Dataset:
     if experiment.data is None:
         raise Refusal("data.source is missing. Name a bundled set, a file or a folder.")
-    return load_dataset(experiment.data, cache, progress)
+    kind = task_named(experiment.task).target_kind
+    return load_dataset(experiment.data, cache, progress, kind, borrowed_encoding(experiment))
 
 
 def calculate(experiment: Experiment, card: DataCard | None) -> Analysis:
@@ -89,7 +121,7 @@ def calculate(experiment: Experiment, card: DataCard | None) -> Analysis:
 
 def needs_of(experiment: Experiment, card: DataCard | None) -> Needs | None:
     task = task_named(experiment.task)
-    return Needs(task.head(card), card.tokens) if card else None
+    return Needs(task.head(card), card.tokens, card.kind == "text") if card else None
 
 
 def detached(experiment: Experiment, card: DataCard | None) -> Experiment:
@@ -128,6 +160,7 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
     if analysis.input_shape != card.input_shape:
         analysis = analyse(experiment.model, card.input_shape, needs_of(experiment, card)).checked()
     _require_trainable(analysis)
+    _require_suited(experiment, analysis, card)
     if experiment.model.dropout is not None and not any(
         map(takes_dropout, experiment.model.layers)
     ):
@@ -135,6 +168,8 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
     task, training = task_named(experiment.task), experiment.training
     objective = task.objective(training.objective, dataset.is_validated)
     monitor = task.objective(training.monitor or objective.name, dataset.is_validated, "monitor")
+    if training.goal and training.goal > 1 and task.objective(None).direction == "max":
+        raise Refusal(f"training.goal: {task.main} cannot pass 1; got {training.goal:g}.")
     shaping = task.shaping(training, card)
     recipe = Recipe(experiment, dataset, task, analysis, objective, monitor, shaping)
     require_memory(recipe.memory, recipe.smaller_batch)
@@ -162,6 +197,25 @@ def _require_trainable(analysis: Analysis) -> None:
             _require_useful_softmax(analysis, row)
     if not analysis.trainable_params:
         raise Refusal("every layer is frozen, so there is nothing to train.")
+
+
+def _require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -> None:
+    """To this kind of data."""
+    readers = analysis.readers[INPUT]
+    takes_ids = any(isinstance(row.applied, Embedding) for row in readers)
+    if card.kind == "text" and not all(isinstance(row.applied, Embedding) for row in readers):
+        raise Refusal("text comes as ids, whose sizes mean nothing. Start with an Embedding.")
+    for layer in pretrained_in(experiment):
+        if analysis.blocks[layer.name].inputs != (INPUT,):
+            raise Refusal(f"{layer.name}: needs the data as it is. Feed it from the input.")
+        if not card.are_images and (layer.borrowed is None or layer.borrowed.are_images):
+            raise Refusal(f"{layer.name}: was trained on pictures, and this data has none.")
+        if layer.waits >= experiment.training.epochs:
+            raise Refusal(f"{layer.name}: fine_tune_after must be below training.epochs.")
+    for name in experiment.training.augmentation.active:
+        if takes_ids or not (card.are_images or name == "noise"):
+            needs = "numbers" if name == "noise" else "pictures"
+            raise Refusal(f"training.augmentation.{name} needs {needs}. Turn it off for this data.")
 
 
 def _require_useful_softmax(analysis: Analysis, row: Row) -> None:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 
 from lab.experiment import Data, Model, Search, Split, Training
+from lab.experiment.augmentation import Augmentation
 from lab.layers import Layer, initializers
 from lab.layers.fields import Penalty
 from lab.optimizers import Optimizer
@@ -15,6 +16,7 @@ _GROUPS: dict[str, type[Settings]] = {
     "data.split": Split,
     "model": Model,
     "training": Training,
+    "training.augmentation": Augmentation,
     "sweep": Search,
 }
 _VARIANTS = {"Optimisers": Optimizer.types, "Schedules": Schedule.types, "Layers": Layer.types}

@@ -2,15 +2,12 @@
 
 import streamlit as st
 
-from dashboard import draft, frame
-from dashboard.views import data, starting
+from dashboard.views.data import page, source
 
-choices, result = st.columns([2, 6], gap="large")
+choices, result = st.columns([2, 6], gap="medium")
+with choices.container():
+    source.picker()
+with result:
+    dataset = page.result()
 with choices:
-    with st.container():
-        data.source_picker()
-    data.settings()
-    if st.button("Build a network on it", icon=":material/arrow_forward:", icon_position="right"):
-        st.switch_page("pages/build.py")
-with result, frame.showing_refusals():
-    data.overview(starting.dataset(draft.current().experiment, fresh=True))
+    page.settings(dataset)

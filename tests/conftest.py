@@ -8,9 +8,12 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from lab.data import load_dataset
+from lab.experiment import Data
 from lab.jobs.service import worker_options
 from lab.jobs.shutdown import shut_down
 from lab.store import Workspace
+from lab.tasks import task_named
 
 os.environ |= worker_options(os.environ.get("KERAS_BACKEND", "tensorflow"))["env"]
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -20,12 +23,26 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture(scope="session")
-def photos():
-    """A zip of CIFAR-10 photos, which may not ship with the project."""
-    path = Path(os.environ.get("LAYERLAB_PHOTOS", ROOT.parent / "shared/data/test/photos.zip"))
-    if not path.exists():
-        pytest.skip("set LAYERLAB_PHOTOS to run this")
-    return path
+def real():
+    """Finds one of the real data files that may not ship with the project."""
+    folder = Path(os.environ.get("LAYERLAB_DATA", ROOT.parent / "shared/data/test"))
+    return lambda name: (
+        folder / name if (folder / name).exists() else pytest.skip("set LAYERLAB_DATA")
+    )
+
+
+@pytest.fixture(scope="session")
+def photos(real):
+    return real("photos.zip")
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(source, task="classify", **settings):
+        data = Data(source=str(source), **settings)
+        return load_dataset(data, tmp_path / "cache", None, task_named(task).target_kind)
+
+    return read
 
 
 @pytest.fixture(scope="session")

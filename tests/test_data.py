@@ -10,16 +10,13 @@ from PIL import Image
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 
-from lab.data import PARTS, load_dataset, pictures
+from lab.data import PARTS
 from lab.data.split import split_indices
-from lab.data.unseen import decode_example
+from lab.data.synthetic import MAKERS
+from lab.data.unseen import first_example
 from lab.errors import Refusal
-from lab.experiment import Data, Split
-
-
-@pytest.fixture
-def load(tmp_path):
-    return lambda source, **more: load_dataset(Data(source=str(source), **more), tmp_path / "cache")
+from lab.experiment import Split
+from lab.portable import pictures
 
 
 @pytest.fixture
@@ -128,7 +125,7 @@ def test_a_wrong_npz_names_its_fault(npz, arrays, message):
 @pytest.mark.parametrize("name", ["a.npz", "a.zip", "a.txt"])
 def test_a_file_that_is_not_what_it_says(tmp_path, load, name):
     (tmp_path / name).write_text("hello")
-    with pytest.raises(Refusal, match=r"not a readable|must be an \.npz"):
+    with pytest.raises(Refusal, match=r"not a readable|A source is a table"):
         load(tmp_path / name)
 
 
@@ -201,13 +198,12 @@ def test_ten_bit_pictures_keep_every_level(tmp_path, load):
     np.testing.assert_allclose(examples.x[0, ..., 0] * 257, levels, rtol=1e-6)
 
 
-def test_new_examples_on_another_scale_are_refused(npz):
+def test_new_examples_on_another_scale_are_refused(npz, tmp_path):
     pixels = np.arange(64, dtype=np.uint8).reshape(4, 4, 4)
 
     def read(example, card):
-        file = io.BytesIO()
-        np.save(file, example)
-        return decode_example(io.BytesIO(file.getvalue()), "one.npy", card)
+        np.save(tmp_path / "one.npy", example)
+        return first_example(tmp_path / "one.npy", card)
 
     of_pixels, of_floats = (npz(x=x, y=[0, 1, 0, 1]).card for x in (pixels, pixels / 255))
     assert np.array_equal(read(pixels[1] * 1.0, of_pixels)[..., 0], pixels[1])
@@ -229,3 +225,53 @@ def test_real_photos(photos, load):
     dataset = load(photos)
     assert (sizes(dataset), dataset.card.input_shape) == ([4250, 750, 1000], (32, 32, 3))
     assert dataset.class_counts("validation").tolist() == [75] * 10
+
+
+def test_a_phones_heic_photo_is_read_upright():
+    upright, exif = np.zeros((64, 32, 3), np.uint8), Image.Exif()
+    upright[:32, :, 0], exif[0x0112] = 250, 6
+    pixels = decoded(Image.fromarray(np.rot90(upright)), (64, 32, 3), "HEIF", exif=exif.tobytes())
+    assert np.abs(pixels.astype(int) - upright).mean() < 6
+
+
+def test_a_table_of_file_names_and_the_cache_notices_a_changed_picture(tmp_path, load):
+    folder = write_pictures(tmp_path / "set", ["pictures"], count=4, mode="L")
+    (folder / "labels.csv").write_text("image,age\npictures\\3.png,30\n1.PNG,10\nlost.png,5\n")
+    settings = {"task": "regress", "split": {"validation": 0, "test": 0}}
+    archive = shutil.make_archive(tmp_path / "set", "zip", folder)
+    for source in (folder / "labels.csv", folder, archive):
+        examples = load(source, **settings).examples
+        assert (examples.x[:, 0, 0, 0].tolist(), examples.y.tolist()) == ([3, 1], [[30], [10]])
+        assert [each["item"] for each in examples.skipped] == ["lost.png"]
+    Image.new("L", (6, 4), 99).save(folder / "pictures/3.png")
+    assert load(folder / "labels.csv", **settings).examples.x.max() == 99
+
+
+def test_volumes_as_a_file_each_or_as_one_array(tmp_path, load):
+    x = np.random.default_rng(0).random((4, 5, 6, 7), np.float32)
+    for index, volume in enumerate(x):
+        (folder := tmp_path / "scans" / "ab"[index // 2]).mkdir(parents=True, exist_ok=True)
+        np.save(folder / f"{index}.npy", volume)
+    (tmp_path / "stack").mkdir()
+    np.save(tmp_path / "stack/x.npy", x[..., None])
+    np.save(tmp_path / "stack/y.npy", [0, 0, 1, 1])
+    for name in ("scans", "stack"):
+        assert np.array_equal(load(tmp_path / name).examples.x, x[..., None])
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_each_set_that_is_made_on_demand_has_all_three_parts(load, name):
+    dataset = load(name, "multilabel" if name == "fashion-shelves" else "classify")
+    assert min(sizes(dataset)) >= 150 and dataset.class_counts("validation").all()
+
+
+def test_a_keras_set_comes_from_a_filled_cache_and_says_when_it_cannot(tmp_path, load, monkeypatch):
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path))
+    (tmp_path / "datasets").mkdir()
+    x, y = np.zeros((20, 28, 28), np.uint8), np.arange(20) % 2
+    np.savez(tmp_path / "datasets/mnist.npz", x_train=x, y_train=y, x_test=x, y_test=y)
+    assert sizes(load("mnist")) == [17, 3, 20]
+    (tmp_path / "keras.py").write_text("raise OSError('URL fetch failure')")  # as if offline
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(Refusal, match=r"cifar10: it could not be downloaded.*offline.*URL fetch"):
+        load("cifar10")

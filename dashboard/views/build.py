@@ -12,6 +12,8 @@ from lab.architecture.folding import Item
 from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.recipe import calculate, prepare
+from lab.store import Workspace
+from lab.store.borrowing import with_borrowed
 
 
 def check(experiment: Experiment) -> tuple[LayerList, str | None]:
@@ -19,6 +21,7 @@ def check(experiment: Experiment) -> tuple[LayerList, str | None]:
     card, analysis, obstacle = None, None, None
     draft.current().examples = None
     try:
+        experiment = draft.current().experiment = with_borrowed(Workspace.default(), experiment)
         dataset = starting.dataset(experiment)
         draft.current().examples = len(dataset.indices["train"])
         analysis, card = calculate(experiment, dataset.card), dataset.card

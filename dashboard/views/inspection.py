@@ -1,18 +1,18 @@
 """Inspect's choices: a run, an example and a layer."""
 
-import io
 from html import escape
 from typing import NamedTuple
 
 import streamlit as st
 
-from dashboard import components, drawing, frame, text, tiles
+from dashboard import components, drawing, frame, text, tiles, uploads
 from dashboard.views import entries
 from lab.architecture import Analysis, Row
 from lab.architecture.folding import enclosing
-from lab.data import DataCard, Dataset, pictures
+from lab.data import DataCard, Dataset
+from lab.data.describing import target_of
 from lab.data.examples import Array
-from lab.data.unseen import decode_example
+from lab.data.unseen import first_example
 from lab.store import Run, Workspace
 
 _PER_PAGE, _ANSWERS = 12, 5
@@ -23,14 +23,18 @@ class Example(NamedTuple):
     truth: str | None
 
 
-def trained_runs() -> dict[str, str]:
-    """Names by id. A sweep stands for its best trial."""
-    workspace = Workspace.default()
-    names = {
+def names_of_trained() -> dict[str, str]:
+    """By id. A sweep stands for its best trial."""
+    return {
         entry.id: entry.name if isinstance(entry, Run) else f"{entry.name}, best trial"
-        for entry in workspace.entries()
+        for entry in Workspace.default().entries()
         if entry.has_model
     }
+
+
+def trained_runs() -> dict[str, str]:
+    """With any trial that the address names."""
+    workspace, names = Workspace.default(), names_of_trained()
     if (wanted := st.query_params.get("run")) and wanted not in names:
         with frame.showing_refusals():
             names = {wanted: workspace.find(wanted).name, **names}
@@ -48,11 +52,10 @@ def choose_run(names: dict[str, str]) -> Run:
 def choose_example(run: Run) -> Example:
     card = run.card
     with st.popover("Use your own example", icon=":material/upload:", width="stretch"):
-        types = [*(pictures.SUFFIXES if card.are_images else ()), ".npy"]
-        upload = st.file_uploader("A picture or array", types, key="own-example")
+        upload = st.file_uploader("A file like those that it learned from", key="own-example")
     if upload:
         text.caption(f"Showing {upload.name}. Remove it above to return to the data.")
-        return Example(decode_example(io.BytesIO(upload.getvalue()), upload.name, card), None)
+        return Example(first_example(uploads.saved([upload], "own-example"), card), None)
     dataset = _dataset(run)
     parts = [part for part in ("validation", "train", "test") if len(dataset.indices[part])]
     part = st.segmented_control("Examples", parts, default=parts[0], required=True, size="small")
@@ -74,12 +77,13 @@ def _gallery(dataset: Dataset, part: str) -> Example:
     slot, pages = st.container(), -(-len(indices) // _PER_PAGE)
     page = st.pagination(pages, key=f"page-{part}-{pages}", max_visible_pages=1) if pages > 1 else 1
     shown = indices[(page - 1) * _PER_PAGE : page * _PER_PAGE].tolist()
-    picked = st.session_state.get("example")
+    picked: int = st.session_state.get("example", -1)
     chosen = picked if picked in shown else shown[0]
     thumbnails = (
-        tiles.tile(
-            tiles.example_pixels(examples.x[index], examples.are_images),
-            examples.classes[examples.y[index]],
+        tiles.example_tile(
+            examples.x[index],
+            dataset.card,
+            target_of(dataset, index),
             id=str(index),
             chosen=index == chosen,
         )
@@ -91,7 +95,7 @@ def _gallery(dataset: Dataset, part: str) -> Example:
             "gallery",
             lambda id: st.session_state.update(example=int(id)),
         )
-    return Example(examples.x[chosen].copy(), examples.classes[examples.y[chosen]])
+    return Example(examples.x[chosen].copy(), target_of(dataset, chosen))
 
 
 def choose_layer(analysis: Analysis) -> Row:
@@ -111,11 +115,17 @@ def choose_layer(analysis: Analysis) -> Row:
 
 def answer(example: Example, card: DataCard, prediction: dict[str, float]) -> None:
     bars = "".join(
-        f'<div class="ll-answer" style="--share:{share:.1%}"><span>{escape(name)}'
-        f"{' ✓' * (name == example.truth)}</span>{share:.0%}</div>"
-        for name, share in list(prediction.items())[:_ANSWERS]
+        text.share(
+            name + " ✓" * (name in (example.truth or "").split(", ") or name == example.truth),
+            value,
+        )
+        if card.classes
+        else f"<p>{escape(name)}: <b>{value:,.5g}</b></p>"
+        for name, value in list(prediction.items())[:_ANSWERS]
     )
-    picture = tiles.tile(tiles.example_pixels(example.values, card.are_images), example.truth or "")
+    if card.kind == "text":
+        st.html(tiles.tokens(example.values, card) + bars)
+        return
     left, right = st.columns([2, 3])
-    left.html(tiles.grid([picture], 80))
+    left.html(tiles.grid([tiles.example_tile(example.values, card, example.truth or "")], 80))
     right.html(bars)

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import draft, forms, text
-from dashboard.views import search_editor
+from dashboard.views import pretrained, search_editor
 from dashboard.views.layer_list import LayerList
 from lab.calculator import rewrites
 from lab.experiment import Experiment, editing, setting_at
@@ -14,6 +14,7 @@ from lab.experiment.paths import Setting, settings_in
 from lab.layers import Layer
 from lab.layers.base import INPUT, Weighted
 from lab.layers.merging import Reuse
+from lab.layers.pretrained import Pretrained
 from lab.optimizers import CLIPPING, Optimizer
 from lab.settings import Settings
 
@@ -36,6 +37,8 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
             x._replace(show="rare") if _only_trains(x.path) and x.show == "common" else x
             for x in settings
         ]
+    if isinstance(layer, Pretrained):
+        pretrained.controls(layer, path)
     wiring = partial(_wiring, experiment, layer)
     if not (is_single := _has_one_input(layer)):
         wiring()
@@ -134,7 +137,7 @@ def _rewrites(layers: LayerList, name: str, in_build: bool) -> None:
         offers["Add a 1×1 bottleneck here"] = partial(
             rewrites.add_bottleneck, analysis=analysis, name=name
         )
-    if name in analysis.blocks:
+    if name in analysis.blocks and not isinstance(analysis.blocks[name], Pretrained):
         offers["Replace by its layers"] = partial(
             rewrites.unfold_block, analysis=analysis, name=name
         )

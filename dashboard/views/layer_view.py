@@ -31,7 +31,7 @@ def show(row: Row, view: LayerView, card: DataCard) -> None:
             activations = _slice(activations, "Slice of the maps")
         _feature_maps(activations)
     elif activations.ndim == 1:
-        names = card.classes if isinstance(layer, Output) else None
+        names = (card.classes or None) if isinstance(layer, Output) else None
         title = "Probabilities" if names else "Activations"
         if len(activations) > _MOST_BARS:
             title = f"The first {_MOST_BARS:,} activations"

@@ -12,16 +12,19 @@ from lab.experiment import Experiment
 from lab.jobs.queue import submit_run, submit_sweep
 from lab.recipe import dataset_of, detached, needs_data_to_count
 from lab.store import Workspace
+from lab.weights import pretrained_in
 
 CLUSTER = "cluster"  # in the session's state: where sweeps go
 
 
 @contextmanager
-def _reading() -> Iterator[Progress]:
-    slot = st.empty()
+def reading(label: str = "Reading") -> Iterator[Progress]:
+    slot, shown = st.empty(), -1
 
     def show(done: int, total: int) -> None:
-        slot.progress(done / total, f"Reading images: {done:,} of {total:,}")
+        nonlocal shown
+        if (per_cent := 100 * done // total) != shown:
+            slot.progress(shown := per_cent, f"{label}: {per_cent}%")
 
     try:
         yield show
@@ -32,10 +35,11 @@ def _reading() -> Iterator[Progress]:
 def dataset(experiment: Experiment, fresh: bool = False) -> Dataset:
     """Looking a large folder over for changes is too slow for every edit, so it takes `fresh`."""
     known: Dataset | None = st.session_state.get("dataset")
-    if fresh or known is None or known.data != experiment.data:
-        with _reading() as progress:
+    key = (experiment.data, experiment.task, [x.weights_file for x in pretrained_in(experiment)])
+    if fresh or known is None or st.session_state["dataset-of"] != key:
+        with reading() as progress:
             known = dataset_of(experiment, Workspace.default().cache, progress)
-        st.session_state["dataset"] = known
+        st.session_state.update({"dataset": known, "dataset-of": key})
     return known
 
 
@@ -53,7 +57,7 @@ def what_if(experiment: Experiment) -> None:
 
 
 def train(experiment: Experiment) -> None:
-    with st.spinner("Reading the data"):
+    with st.spinner("Getting the data and any pretrained weights"):
         run = submit_run(Workspace.default(), experiment)
     st.switch_page("pages/runs.py", query_params={"run": run.id})
 

@@ -9,7 +9,7 @@ import streamlit as st
 
 from dashboard import components, draft, forms, text
 from dashboard.views import starting
-from lab.data import BUNDLED, anchored
+from lab.data import NAMED, anchored
 from lab.errors import Refusal
 from lab.exchange.keras_files import Opened
 from lab.exchange.links import open_link
@@ -96,7 +96,7 @@ def notes() -> None:
 def on_own_data(experiment: Experiment) -> Experiment:
     """A network for Build. It goes onto the user's own data, if they have chosen any."""
     data = draft.named(draft.BUILD).experiment.data
-    return unsized(experiment).but(data=data) if data and data.source not in BUNDLED else experiment
+    return unsized(experiment).but(data=data) if data and data.source not in NAMED else experiment
 
 
 def build_toolbar(can_train: bool) -> None:

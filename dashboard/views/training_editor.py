@@ -43,7 +43,10 @@ def training_form(can_train: bool) -> None:
     with st.container(gap="xsmall"):
         frame.fold("Find a learning rate", partial(_finder, can_train))
         frame.fold("When to stop", _stopping)
-        frame.fold("Label smoothing and class weights", _loss)
+        is_shaped = training.label_smoothing or training.class_weights
+        if task_named(experiment.task).target_kind == "class" or is_shaped:
+            frame.fold("Label smoothing and class weights", _loss)
+        frame.fold("Augmentation", _augmentation)
         frame.fold("Device and precision", _device)
     search_editor.marks([*main, *_settings("label_smoothing")], "training", [_OPTIMIZER, _SCHEDULE])
 
@@ -144,6 +147,16 @@ def _loss() -> None:
             label="Weights by class",
         )
         text.caption(f"A class left out weighs 1. There are: {formatting.listing(classes, 12)}.")
+
+
+def _augmentation() -> None:
+    path = "training.augmentation"
+    settings = list(settings_in(draft.current().experiment.training.augmentation, path))
+    forms.grid(settings)
+    st.page_link(
+        "pages/data.py", label="The Data page previews it", icon=":material/photo_library:"
+    )
+    search_editor.marks(settings, path)
 
 
 def _pairs(typed: str) -> object:

@@ -25,6 +25,7 @@ from lab.layers.convolution import Convolution
 from lab.layers.core import Dense, Output
 from lab.layers.merging import Merge, Reuse
 from lab.layers.pooling import GlobalPooling
+from lab.layers.pretrained import Pretrained
 from lab.layers.reshaping import Flatten
 
 
@@ -75,6 +76,8 @@ def unfold_block(experiment: Experiment, analysis: Analysis, name: str) -> Exper
     """Replace a block by its layers, so that each can be edited."""
     if name not in analysis.blocks:
         raise Refusal(f"{name} is not a block that can be unfolded.")
+    if isinstance(analysis.blocks[name], Pretrained):
+        raise Refusal(f"{name} would lose its pretrained weights, so it must stay one block.")
     if _is_reused(experiment, name):
         raise Refusal(f"{name} is reused as a whole, so it must stay one block.")
     rows, taken = item_named(analysis, name).rows, set(layer_names(experiment))

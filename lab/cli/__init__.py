@@ -36,6 +36,8 @@ for command in (
     advice.diff,
     advice.find_rate,
     models.evaluate,
+    models.predict,
+    models.export,
     models.inspect,
     advice.doctor,
     runs.shutdown,

@@ -86,6 +86,6 @@ def progress_bar() -> Iterator[Any]:
 
 
 @contextmanager
-def reading() -> Iterator[data.Progress]:
+def reading(label: str = "Reading") -> Iterator[data.Progress]:
     with progress_bar() as show:
-        yield lambda done, total: show("Reading", done, total, f"{done:,} of {total:,} images")
+        yield lambda done, total: show(label, done, total, f"{done / total:.0%}")

@@ -25,6 +25,7 @@ from lab.jobs import again, refining
 from lab.jobs.queue import follow, submit_run
 from lab.jobs.shutdown import shut_down
 from lab.presets import load_experiment
+from lab.recipe import dataset_of
 from lab.store import Run, RunSummary, State, Sweep, SweepSummary, Workspace
 from lab.store.catalogue import Catalogue
 from lab.store.table import runs_csv
@@ -44,6 +45,11 @@ def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     """Train an experiment in the background, and show its progress."""
     with reading() as progress:
         run = submit_run(Workspace.default(), load_experiment(file, note), progress)
+    examples = dataset_of(run.experiment, run.workspace.cache).examples
+    for line in examples.notes:
+        note(f"Warning: {line}")
+    if examples.skipped:
+        note(f"{len(examples.skipped):,} files or rows were skipped: `layerlab data` lists them.")
     attend(run, detach, as_json)
 
 
@@ -163,6 +169,8 @@ def show(
     if not as_json:
         if summary.status.error:
             say(f"Cause: {summary.status.error}")
+        if isinstance(entry, Run) and (problem := entry.source_problem()):
+            note(problem)
         _print_next_steps(entry)
 
 

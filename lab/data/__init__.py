@@ -1,11 +1,12 @@
 """Reading data, once, and splitting it."""
 
-from lab.data.dataset import DataCard, Dataset, load_dataset
+from lab.data.card import DataCard
+from lab.data.dataset import Dataset, load_dataset
 from lab.data.examples import PARTS, Examples, Progress
-from lab.data.sources import BUNDLED, absolute_source, anchored
+from lab.data.locating import NAMED, absolute_source, anchored
 
 __all__ = [
-    "BUNDLED",
+    "NAMED",
     "PARTS",
     "DataCard",
     "Dataset",

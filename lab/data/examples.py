@@ -1,63 +1,62 @@
-"""What a reader returns: labelled examples, not yet split."""
+"""A source's examples, as the cache holds them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import prod
-from typing import Any, TypedDict
+from typing import Literal, NamedTuple
 
 import numpy as np
-import psutil
-from numpy.typing import NDArray
 
-from lab import formatting
-from lab.errors import Refusal
+from lab.experiment import Data
+from lab.portable.batch import PARTS, Array, Encoding, Progress, Skipped
 
-Array = NDArray[Any]
-Progress = Callable[[int, int], None]  # called with (done, total)
+__all__ = ["PARTS", "Array", "Progress"]
 
-PARTS = ("train", "validation", "test")
-PART_NAMES = {
-    "train": "train",
-    "training": "train",
-    "val": "validation",
-    "valid": "validation",
-    "validation": "validation",
-    "dev": "validation",
-    "test": "test",
-    "testing": "test",
-}
+TargetKind = Literal["class", "labels", "numbers", "future"]
+UNUSED = -1  # the part of an example that would straddle two
+BRIDGE = len(PARTS)  # the part of the extra data that is held out
 MAX_CLASSES = 10_000
 
 
-class Skipped(TypedDict):
-    item: str
-    reason: str
+class Request(NamedTuple):
+    data: Data
+    target_kind: TargetKind
+    borrowed: Encoding | None = None  # of an earlier run, whose layers expect their inputs so
+
+
+def _none() -> Array:
+    return np.zeros(0, np.int32)
 
 
 @dataclass(frozen=True)
 class Examples:
-    x: Array  # uint8 or float32
-    y: Array  # indices into `labels`
-    part: Array  # indices into PARTS: where the source put each example
+    x: Array  # uint8, float32, or int32 ids
+    y: Array  # indices into `labels`; or a row of yes, no and unknown; or a row of numbers
+    part: Array  # indices into PARTS: where the source put each example, unless `is_split`
     labels: list[str]  # sorted, as the source spells them
     classes: list[str]  # what to call each label
     are_images: bool
     skipped: list[Skipped] = field(default_factory=list)
     digest: str = ""  # of the content
+    encoding: Encoding = field(default_factory=dict)
+    is_split: bool = False  # the encoding was learned from one split, which `part` then holds
+    splitting: str = ""  # how, in words
+    group: Array = field(default_factory=_none)  # those with one number go to one part
+    names: Array = field(default_factory=_none)  # rows' numbers, or bytes
+    extra: int = 0  # how many, at the end, are extra training data
+    notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # outside the source, that it names
+
+    def name_of(self, index: int) -> str:
+        name = self.names[index]
+        return name.decode(errors="replace") if isinstance(name, bytes) else f"row {name}"
 
 
-def encode_labels(given: Array) -> tuple[Array, list[str]]:
-    """Each example's class index, and the sorted labels."""
-    labels, y = np.unique(given, return_inverse=True)
-    if len(labels) > MAX_CLASSES:
-        raise Refusal(f"it has {len(labels):,} classes, and the limit is {MAX_CLASSES:,}.")
-    return y.astype(np.int32), [str(label) for label in labels]
+def compact(names: Array) -> Array:
+    """Names in an array that can be mapped. A long one keeps its end."""
+    if names.dtype.kind in "iS":
+        return names
+    return np.array([str(name).encode(errors="replace")[-100:] for name in names])
 
 
-def require_memory(shape: tuple[int, ...], bytes_each: int, fix: str) -> None:
-    size, limit = prod(shape) * bytes_each, psutil.virtual_memory().total // 2
-    if size > limit:
-        raise Refusal(
-            f"its examples would take {formatting.memory(size)}, over half of this machine's "
-            f"memory. {fix}"
-        )
+def fingerprints(x: Array) -> Array:
+    """A number per example, the same for those that are the same."""
+    return np.fromiter((hash(each.tobytes()) for each in np.asarray(x)), np.int64, len(x))

@@ -1,63 +1,81 @@
-"""Finding a source, choosing its reader, and caching what it read."""
+"""Reading a source once, into a cache that notices when its files change."""
 
 import hashlib
 import json
+import os
 import shutil
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 
-from lab.data import solids
-from lab.data.arrays import read_npz
-from lab.data.examples import Examples, Progress
-from lab.data.folders import files_under, read_images
-from lab.errors import Refusal, unknown
-from lab.experiment import Experiment, with_values
+from lab.data.examples import Examples, Progress, Request
+from lab.data.locating import locate
+from lab.portable.batch import naming, quietly
+from lab.portable.files import files_under
 
-BUNDLED = {path.stem: path for path in sorted((Path(__file__).parent / "bundled").glob("*.npz"))}
-BUNDLED["synthetic-solids"] = Path(solids.__file__)  # whose changes renew the cache
-_CACHE_FORMAT = 1
-_ARRAYS = ("x", "y", "part")
+_CACHE_FORMAT = 2
+_ARRAYS = ("x", "y", "part", "group", "names")
+_ENTRIES_PER_SOURCE = 16
 
 
-def absolute_source(source: str, folder: Path) -> str:
-    """A bundled name as it is, or a path, a relative one being taken from `folder`."""
-    return source if source in BUNDLED else str((folder / Path(source).expanduser()).resolve())
+def read_source(request: Request, cache: Path, progress: Progress = quietly) -> Examples:
+    data = request.data
+    settings = data.model_dump_json(exclude={"split", "standardize", "extra"})
+    any_split = (settings, request.target_kind, request.borrowed)
+    this_split = (*any_split, data.split)
+
+    def read(path: Path) -> tuple[object, Examples]:
+        from lab.data.reading import read_examples  # it loads pandas, which takes half a second
+
+        examples = read_examples(request, path, progress)
+        return this_split if examples.is_split else any_split, examples
+
+    return cached(data.source, cache, [any_split, this_split], read)
 
 
-def anchored(experiment: Experiment, folder: Path) -> Experiment:
-    if experiment.data is None:
-        return experiment
-    return with_values(experiment, {"data.source": absolute_source(experiment.data.source, folder)})
-
-
-def read_source(
+def cached(
     source: str,
     cache: Path,
-    image_size: tuple[int, int] | None = None,
-    channels: int | None = None,
-    progress: Progress | None = None,
+    keys: Sequence[object],
+    read: Callable[[Path], tuple[object, Examples]],
 ) -> Examples:
-    """Read a source through the cache. Its arrays are memory-mapped, so processes share them."""
-    try:
-        path = _locate(source)
-        prefix = _hash(repr((_CACHE_FORMAT, str(path), image_size, channels)))
-        entry = cache / f"{prefix}-{_stamp(path)}"
-        if not entry.is_dir():
-            cache.mkdir(mode=0o700, parents=True, exist_ok=True)  # copies of private data
-            with FileLock(cache / f"{prefix}.lock"):
-                if not entry.is_dir():
-                    examples = _read(path, image_size, channels, progress or (lambda *_: None))
-                    for outdated in cache.glob(f"{prefix}-*"):
-                        shutil.rmtree(outdated, ignore_errors=True)
-                    _save(examples, entry)
-    except OSError as error:
-        raise Refusal(f"cannot read {error.filename or source}: {error.strerror}.") from None
-    except Refusal as refusal:
-        raise Refusal(f"{source}: {refusal}") from None
-    return load_examples(entry)
+    """`read` says under which of the keys to keep them. Processes share the mapped arrays."""
+    with naming(source):
+        path = locate(source)
+        origin = _hash(repr((_CACHE_FORMAT, source, str(path))))
+        stamp = stamp_of(path)
+
+        def entry_for(key: object) -> Path:
+            return cache / f"{origin}-{stamp}-{_hash(repr(key))}"
+
+        def lookup() -> Examples | None:
+            return next(filter(None, map(_if_fresh, map(entry_for, keys))), None)
+
+        if examples := lookup():
+            return examples
+        cache.mkdir(mode=0o700, parents=True, exist_ok=True)  # copies of private data
+        with FileLock(cache / f"{origin}.lock"):
+            if examples := lookup():
+                return examples
+            key, examples = read(path)
+            entry = entry_for(key)
+            others = sorted(cache.glob(f"{origin}-*"), key=os.path.getmtime, reverse=True)
+            for rank, other in enumerate(others, 1):
+                is_outdated = stamp not in other.name or other.stem == entry.name
+                if is_outdated or rank >= _ENTRIES_PER_SOURCE:
+                    shutil.rmtree(other, ignore_errors=True)
+            _save(replace(examples, digest=_digest(examples)), entry)
+            return load_examples(entry)
+
+
+def _if_fresh(entry: Path) -> Examples | None:
+    if not entry.is_dir():
+        return None
+    examples = load_examples(entry)
+    return examples if (entry / "stamp").read_text() == _stamp(examples.files) else None
 
 
 def files_of(examples: Examples) -> list[Path]:
@@ -71,38 +89,29 @@ def load_examples(entry: Path) -> Examples:
     return Examples(**arrays, **json.loads((entry / "about.json").read_bytes()))
 
 
-def _locate(source: str) -> Path:
-    path = BUNDLED.get(source) or Path(source).expanduser().absolute()
-    if path.exists():
-        return path
-    hint = "" if path.suffix else f" Not bundled either: {unknown('name', path.name, BUNDLED)}"
-    raise Refusal(f"no such file or folder.{hint}")
-
-
-def _read(
-    path: Path, image_size: tuple[int, int] | None, channels: int | None, progress: Progress
-) -> Examples:
-    if path.is_dir() or path.suffix.lower() == ".zip":
-        examples = read_images(path, image_size, channels, progress)
-    elif path == Path(solids.__file__):
-        examples = solids.make_solids()
-    elif path.suffix.lower() == ".npz":
-        examples = read_npz(path, image_size)
-    else:
-        raise Refusal("a source must be an .npz file, or a folder or zip of images.")
+def _digest(examples: Examples) -> str:
     digest = hashlib.sha256(repr((examples.x.shape, examples.labels)).encode())
-    for name in _ARRAYS:
-        digest.update(np.ascontiguousarray(getattr(examples, name)).data)
-    return replace(examples, digest=digest.hexdigest())
+    for array in (examples.x, examples.y, examples.part, examples.group):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
-def _stamp(path: Path) -> str:
-    """Changes whenever a file of the source is added, removed or written."""
-    files = [path / name for name in sorted(files_under(path))] if path.is_dir() else [path]
-    stats = ((file, file.stat() if file.exists() else file.lstat()) for file in files)
-    return _hash(
-        "".join(f"{file!s} {s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for file, s in stats)
-    )
+def stamp_of(path: Path) -> str:
+    names = sorted(files_under(path)) if path.is_dir() else None
+    return _stamp([str(path)] if names is None else [f"{path}/{name}" for name in names])
+
+
+def _stamp(files: Iterable[str]) -> str:
+    """Changes whenever one of the files is added, removed or written."""
+
+    def state(file: str) -> str:
+        try:
+            stat = os.stat(file)
+        except OSError:
+            return file
+        return f"{file} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+    return _hash("".join(map(state, files)))
 
 
 def _hash(text: str) -> str:
@@ -116,4 +125,5 @@ def _save(examples: Examples, entry: Path) -> None:
         np.save(partial / f"{name}.npy", getattr(examples, name))
     about = {key: value for key, value in vars(examples).items() if key not in _ARRAYS}
     (partial / "about.json").write_text(json.dumps(about))
+    (partial / "stamp").write_text(_stamp(examples.files))
     partial.rename(entry)

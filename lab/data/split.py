@@ -1,8 +1,8 @@
-"""The seeded, stratified split."""
+"""The split: seeded and stratified, or by group, or by time."""
 
 import numpy as np
 
-from lab.data.examples import PARTS, Array
+from lab.data.examples import PARTS, UNUSED, Array
 from lab.errors import Refusal
 from lab.experiment import Split
 
@@ -51,3 +51,42 @@ def _apportion(sizes: Array, share: float) -> Array:
     missing = round(float(sizes.sum()) * share) - quotas.sum()
     quotas[np.argsort(quotas - exact, kind="stable")[:missing]] += 1
     return quotas
+
+
+def _numbered(indices: dict[str, Array], count: int) -> Array:
+    part = np.empty(count, np.int8)
+    for number, members in enumerate(indices.values()):
+        part[members] = number
+    return part
+
+
+def split_groups(y: Array, part: Array, group: Array, split: Split) -> Array:
+    """Each example's part. A group stays whole, and is stratified if it has but one class."""
+    _, first, member = np.unique(group * len(PARTS) + part, return_index=True, return_inverse=True)
+    strata = y[first] if (y[first][member] == y).all() else np.zeros(len(first), int)
+    return _numbered(split_indices(strata, part[first], split), len(first))[member]
+
+
+def split_times(times: Array, part: Array, split: Split) -> Array:
+    """Each row's part: the latest are tested, and those before them validate.
+
+    Each fold validates on a later stretch, and trains on all that comes before it.
+    """
+    part = np.array(part)
+    pool = np.sort(times[part == 0])
+
+    def cut(rows: int, number: int) -> None:
+        if rows := min(rows, (part == 0).sum() - 1):
+            part[(part == 0) & (times >= pool[(part == 0).sum() - rows])] = number
+
+    if not len(pool):
+        return part
+    if split.test and not (part == 2).any():
+        cut(max(1, round(split.test * len(pool))), 2)
+    if split.folds:
+        stretch = int((part == 0).sum()) // (split.folds + 1)
+        cut(stretch * (split.folds - split.fold), UNUSED)
+        cut(stretch, 1)
+    elif split.validation and not (part == 1).any():
+        cut(max(1, round(split.validation * len(pool))), 1)
+    return part

@@ -1,68 +1,51 @@
-"""Reading new data the way that a trained run read its own."""
+"""Other data for a trained run, read the way that it read its own."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
-import numpy as np
-
-from lab import formatting
-from lab.data import pictures
-from lab.data.arrays import as_inputs
-from lab.data.dataset import DataCard
-from lab.data.examples import Array, Examples
-from lab.data.sources import read_source
-from lab.errors import Refusal
+from lab.data.card import DataCard
+from lab.data.examples import Array, Examples, compact
+from lab.data.sources import cached
+from lab.portable.batch import Batch, Progress, naming, quietly
 
 
-def decode_example(file: IO[bytes], name: str, card: DataCard) -> Array:
-    """One input, from a picture or an .npy file."""
-    try:
-        if name.lower().endswith(".npy"):
-            x = np.lib.format.read_array(file, allow_pickle=False)
-            return _fitted(as_inputs(x[None], "it"), card, are_pixels=x.dtype == np.uint8)[0, ...]
-        if not card.are_images:
-            raise Refusal("this run reads arrays, so give an .npy file.")
-        return pictures.decode(file, card.input_shape)
-    except pictures.DECODING_ERRORS as error:
-        cause = str(error) if isinstance(error, ValueError) else pictures.why_unreadable(error)
-        raise Refusal(f"{name}: {cause.removesuffix('.')}.") from None
+def read_batch(source: str, path: Path, card: DataCard, progress: Progress = quietly) -> Batch:
+    from lab.data.synthetic import MAKERS
+    from lab.portable import arrays, inputs  # they load pandas
+
+    if source not in MAKERS:
+        return inputs.read(path, card.encoding, True, progress)
+    batch = arrays.read_new(MAKERS[source](), card.encoding, True)
+    return inputs.with_known_targets(batch, card.encoding["target"]["kind"])
+
+
+def named_files(path: Path, batch: Batch, card: DataCard) -> list[str]:
+    """Those outside a source that it names."""
+    from lab.portable.listing import is_table
+
+    is_listing = is_table(path.name) and "file" in card.encoding
+    names = [*batch.names, *(each["item"] for each in batch.skipped)] if is_listing else []
+    return [str(path.parent / name) for name in names]
 
 
 def read_labelled(source: str, card: DataCard, cache: Path) -> Examples:
-    """Other labelled examples, with their classes numbered as the run numbers them."""
-    height, width, channels = card.input_shape if card.are_images else (0, 0, None)
-    examples = read_source(source, cache, (height, width) if channels else None, channels)
-    try:
-        x = _fitted(examples.x, card, examples.are_images)
-        numbers = np.array([_number(name, card) for name in examples.classes], np.int32)
-    except Refusal as refusal:
-        raise Refusal(f"{source}: {refusal}") from None
-    return replace(examples, x=x, y=numbers[examples.y])
+    """With their classes numbered as the run numbers them."""
 
-
-def _number(name: str, card: DataCard) -> int:
-    for known in (card.classes, card.labels):
-        if name in known:
-            return known.index(name)
-    raise Refusal(f'class "{name}" is not one that the run learned: {", ".join(card.classes)}.')
-
-
-def _fitted(x: Array, card: DataCard, are_pixels: bool) -> Array:
-    """Axes of size 1 may differ, as they do between a grey image and its matrix."""
-    if [n for n in x.shape[1:] if n > 1] != [n for n in card.input_shape if n > 1]:
-        raise Refusal(
-            f"an example is {formatting.shape(x.shape[1:])}, but the run takes "
-            f"{formatting.shape(card.input_shape)}."
+    def read(path: Path) -> tuple[object, Examples]:
+        batch = read_batch(source, path, card)
+        assert batch.y is not None and batch.part is not None
+        return card.encoding, Examples(
+            *(batch.x, batch.y, batch.part, [*card.labels], [*card.classes], card.are_images),
+            skipped=batch.skipped,
+            names=compact(batch.names),
+            files=named_files(path, batch, card),
         )
-    if card.are_images and not are_pixels and (x.min() < 0 or not 1 < x.max() <= 255):
-        raise Refusal(
-            f"the run takes pixels from 0 to 255, but these run from {x.min():.3g} to "
-            f"{x.max():.3g}. Give them unscaled, as uint8."
-        )
-    if are_pixels and not card.are_images and card.dtype != "uint8":
-        raise Refusal(
-            "these are raw pixels, but the run learned from other numbers. Scale them as its "
-            "data was, and save them as floats."
-        )
-    return x.reshape(len(x), *card.input_shape)
+
+    return cached(source, cache, [card.encoding], read)
+
+
+def first_example(path: Path, card: DataCard) -> Array:
+    from lab.portable import inputs
+
+    with naming(path):
+        example: Array = inputs.read(path, card.encoding).x[0]
+    return example

@@ -15,6 +15,7 @@ from lab.optimizers import Adam
 from lab.schedules import Constant
 from lab.settings import hints
 from lab.tasks.base import VALIDATION
+from lab.weights import pretrained_in
 
 _SOUND_STARTS = ("glorot", "he", "lecun", "orthogonal")
 _HEAVY = {"l1": 1e-3, "l2": 1e-2, "weight_decay": 1}
@@ -144,6 +145,9 @@ def lighter_penalty(e: Evidence) -> Change | None:
 
 
 def unfrozen(e: Evidence) -> Change | None:
+    for layer in (x for x in pretrained_in(e.experiment) if x.frozen):
+        values = {f"model.layers.{layer.name}.freeze": layer.frozen * 2 // 3}
+        return setting(e, f"Fine-tune more of {layer.name}", values)
     return _each(e, "Unfreeze every layer", lambda x: True if _is(x, "trainable") else None)
 
 
@@ -173,6 +177,8 @@ def regularized(e: Evidence) -> Change | None:
     if max(rates, default=0) < 0.4:
         changed = sharing.everywhere(e.experiment, sharing.DROPOUT, 0.5)
         return Change("Use dropout of 0.5", changed)
+    if e.run.card.are_images and not e.experiment.training.augmentation.active:
+        return setting(e, "Augment with random crops", {"training.augmentation.crop": 0.1})
     strength = max(1e-3, 3 * (e.experiment.model.kernel_regularizer.l2 or 0))
     changed = sharing.everywhere(e.experiment, "model.kernel_regularizer.l2", strength)
     return Change(f"Use an L2 penalty of {strength:g}", changed)

@@ -12,7 +12,6 @@ from lab.store import Run, RunSummary
 from lab.tasks import task_named
 from lab.tasks.base import VALIDATION
 
-_FITS_WELL = 0.8  # of the way from the baseline to a perfect score
 _REACHES_GOAL = 0.95  # of the way to a score that is known to be within reach
 
 
@@ -60,7 +59,7 @@ class Evidence:
         """The task's main score, unless the objective is a fairer form of it."""
         task = task_named(self.experiment.task)
         chosen = self.summary.header.objective.name.removeprefix(VALIDATION)
-        return chosen if chosen in task.split_metrics else next(iter(task.metrics))
+        return chosen if chosen in task.split_metrics else task.main
 
     def skill(self, score: float, metric: str | None = None) -> float:
         """0 at the baseline, and 1 at a perfect score."""
@@ -92,7 +91,9 @@ class Evidence:
         skills = [self.skill(scores[self.metric]) for scores in showings if self.metric in scores]
         skill = max(skills, default=1)
         goal = self.experiment.training.goal
-        return skill < (_REACHES_GOAL * self.skill(goal) if goal else _FITS_WELL)
+        return skill < (
+            _REACHES_GOAL * self.skill(goal) if goal else task_named(self.experiment.task).fits_well
+        )
 
     @property
     def held_out(self) -> float | None:
@@ -100,17 +101,29 @@ class Evidence:
         return (self.summary.best or {}).get(VALIDATION + self.metric)
 
     @property
+    def bridge(self) -> float | None:
+        """The same on extra data that was held out: like the training data, but unseen."""
+        checkup = self.summary.status.checkup
+        return checkup.bridge.get(self.metric) if checkup else None
+
+    @property
+    def unseen(self) -> float | None:
+        """The better of those two. What it lacks of the training score is variance alone."""
+        scores = [score for score in (self.held_out, self.bridge) if score is not None]
+        return max(scores, key=self.skill, default=None)
+
+    @property
     def gap(self) -> float:
-        """How much more skill the kept model has on training examples than on validation."""
-        if self.clean is None or self.held_out is None:
+        """How much more skill the kept model has on training examples than on unseen ones."""
+        if self.clean is None or self.unseen is None:
             return 0
-        return self.skill(self.clean[self.metric]) - self.skill(self.held_out)
+        return self.skill(self.clean[self.metric]) - self.skill(self.unseen)
 
     @property
     def last_gap(self) -> float:
         """The same in the last epoch, by the running score, which understates it."""
         last = self.summary.history[-1]
-        if self.metric not in last or self.held_out is None:
+        if self.metric not in last or self.held_out is None or self.bridge is not None:
             return 0
         return self.skill(last[self.metric]) - self.skill(last[VALIDATION + self.metric])
 

@@ -1,6 +1,7 @@
 """The rules, with causes before their symptoms. docs/diagnosis.md states each in words."""
 
 from itertools import accumulate
+from math import hypot
 from statistics import median
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from lab.diagnosis.changes import Change
 from lab.diagnosis.divergence import explosion
 from lab.diagnosis.evidence import Evidence
 from lab.store.run import RATE
+from lab.tasks import task_named
 from lab.tasks.base import VALIDATION
 
 # The share of itself by which a step moves a layer, at the start.
@@ -20,6 +22,7 @@ _RESTLESS = 0.01  # the same, at the end
 _FADED, _FAINT = 1e-3, 1e-4  # a first layer's gradient against the last's; any layer's at all
 _DEAD, _SATURATED = 0.7, 0.5  # shares of a layer's units
 _NO_SKILL, _WIDE_GAP, _GULF = 0.1, 0.12, 0.25  # of the way from the baseline to a perfect score
+_MISMATCH = 0.05  # of that way too
 _SKEWED, _HIDDEN = 4, 0.1  # the largest class over the smallest; accuracy over its balanced form
 _STILL_FALLING, _CREEPING = 0.08, 0.04  # a loss's fall over the run's last quarter
 
@@ -211,8 +214,8 @@ def no_better_than_baseline(e: Evidence) -> Finding | None:
     if e.skill(score, metric) > _NO_SKILL and abs(score - baseline) > 2 * e.noise(name):
         return None
     evidence = (
-        f"Its best {name} is {formatting.score(score)}. Ignoring the input, and answering by the "
-        f"classes' shares, gives {formatting.score(baseline)}."
+        f"Its best {name} is {formatting.score(score)}. Merely "
+        f"{task_named(e.experiment.task).trivial} gives {formatting.score(baseline)}."
     )
     if memorises := e.gap > _WIDE_GAP:
         evidence += " It does fit its training examples, so check that the labels match the inputs."
@@ -228,11 +231,11 @@ def no_better_than_baseline(e: Evidence) -> Finding | None:
 
 
 def high_variance(e: Evidence) -> Finding | None:
-    if e.clean is None or e.held_out is None:
+    if e.clean is None or e.unseen is None:
         return None
     last, noise = e.summary.history[-1], e.noise(VALIDATION + e.metric)
     if e.gap >= _WIDE_GAP:
-        when, scores = "Without dropout", (e.clean[e.metric], e.held_out)
+        when, scores = "Without dropout", (e.clean[e.metric], e.unseen)
     elif e.last_gap >= _GULF:  # the best epoch came before it had learned the examples by heart
         when, scores = "By the last epoch", (last[e.metric], last[VALIDATION + e.metric])
     else:
@@ -243,8 +246,29 @@ def high_variance(e: Evidence) -> Finding | None:
         "high_variance",
         "High variance: it overfits",
         f"{when}, its {e.metric} is {scores[0]:.3f} on training examples, but {scores[1]:.3f} on "
-        "validation. More data is the surest cure, then regularisation.",
+        f"{'validation' if e.unseen == e.held_out else 'held-out extra data'}. More data is the "
+        "surest cure, then regularisation.",
         changes.regularized(e),
+    )
+
+
+def data_mismatch(e: Evidence) -> Finding | None:
+    checkup, name = e.summary.status.checkup, VALIDATION + e.metric
+    if not checkup or e.bridge is None or e.held_out is None:
+        return None
+    noise = hypot(e.noise(name), checkup.bridge_noise[name])
+    if (
+        e.skill(e.bridge) - e.skill(e.held_out) < _MISMATCH
+        or abs(e.bridge - e.held_out) < 2 * noise
+    ):
+        return None
+    return Finding(
+        "data_mismatch",
+        "Data mismatch: the extra data is unlike your own",
+        f"Its {e.metric} is {e.bridge:.3f} on extra data that it never saw, but {e.held_out:.3f} "
+        "on validation. That is not overfitting. Compare the two sources, and make the extra data "
+        "more like yours, or gather more of yours.",
+        changes.setting(e, "Train without the extra data", {"data.extra": None}),
     )
 
 
@@ -306,6 +330,8 @@ def findings(e: Evidence) -> list[Finding]:
     variance = None if cause or stale else high_variance(e)
     # A network that can overfit has units enough, however many are dead.
     faults = _found(cause, None if variance else dead_units(e), stale, skewed)
+    if not faults and (mismatch := data_mismatch(e)):
+        return _found(mismatch, variance)
     if not skewed and (useless := no_better_than_baseline(e)):
         if not (faults or variance or changes.lighter_dropout(e) or changes.lighter_penalty(e)):
             faults = _found(stopped_too_soon(e))

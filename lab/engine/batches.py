@@ -35,9 +35,12 @@ def training_batches(
     return batches(order[:-rest], size, factors[:-1]), batches(order[-rest:], rest, factors[-1:])
 
 
-def scoring_size(count: int, analysis: Analysis) -> int:
-    """The batch size that scores this many examples with the least padding."""
-    largest = max(1, min(_MAX_SCORING_BATCH, _SCORING_VALUES // analysis.activations))
+def scoring_size(count: int, analysis: Analysis, batch_size: int) -> int:
+    """The batch size that scores this many examples with the least padding.
+
+    Training's `batch_size` is always safe, as scoring needs less memory.
+    """
+    largest = min(_MAX_SCORING_BATCH, max(batch_size, _SCORING_VALUES // analysis.activations))
     return -(-count // -(-count // largest))
 
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from lab.store import RunRecorder, State
 from lab.store.records import Checkup
 from lab.store.run import RATE
 from lab.store.saving import Checkpoint
-from lab.tasks.base import VALIDATION
+from lab.tasks.base import VALIDATION, means
+from lab.weights import starting_weights
 
 # Given the epoch and the best merit so far, says whether to prune the run.
 Judge = Callable[[int, float], bool]
@@ -28,20 +30,37 @@ class Diverged(Exception):
     """A score became NaN or infinite. Its argument is the epoch."""
 
 
+class Stopped(Exception):
+    """Stop was asked for while the frozen layers ran."""
+
+
 class Fitting:
     def __init__(
         self, recipe: Recipe, plan: Plan, recorder: RunRecorder, checkpoint: Checkpoint | None
     ) -> None:
         self._recipe, self._recorder, self._run = recipe, recorder, recorder.entry
-        self._trainer = Trainer(recipe, plan)
-        is_watched = recipe.experiment.training.watch_layers and not self._run.sweep
-        self._watcher = Watcher(self._trainer, recorder) if is_watched else None
-        self._standing = Standing(recipe, self._run.history())
-        self._row, self._seconds = 0, 0.0  # how far into the epoch
+        self._plan, self._standing = plan, Standing(recipe, self._run.history())
+        self._row, self._seconds = checkpoint[1:] if checkpoint else (0, 0.0)  # into the epoch
         self._noise: dict[str, float] = {}  # of the best epoch's validation
-        if checkpoint:
-            self._trainer.restore(checkpoint.arrays())
-            self._row, self._seconds = checkpoint.row, checkpoint.seconds
+        self._reported = 0.0
+        self._begin(checkpoint.arrays() if checkpoint else starting_weights(recipe.experiment))
+
+    def _begin(self, start: Mapping[str, Array]) -> None:
+        """The run, or a stage of it in which more of its layers learn."""
+        epoch = self._standing.epochs + 1
+        self._waiting = self._recipe.waiting_in(epoch)
+        self._trainer = Trainer(self._recipe.during(epoch), self._plan, start, self._report)
+        if self._recorder.status.activity:
+            self._recorder.update(activity=None)
+        is_watched = self._recipe.experiment.training.watch_layers and not self._run.sweep
+        self._watcher = Watcher(self._trainer, self._recorder) if is_watched else None
+
+    def _report(self, done: int, total: int) -> None:
+        if self._run.stop_requested:
+            raise Stopped
+        if time.monotonic() - self._reported > 1:
+            self._reported = time.monotonic()
+            self._recorder.update(activity=f"running the frozen layers once, {done / total:.0%}")
 
     def fit(self, should_prune: Judge | None) -> State:
         standing, state = self._standing, State.DONE
@@ -52,6 +71,9 @@ class Fitting:
                 and should_prune(standing.epochs, standing.best_merit)
             ):
                 return State.PRUNED
+            if self._recipe.waiting_in(standing.epochs + 1) != self._waiting:
+                self._recorder.log(f"Fine-tuning from epoch {standing.epochs + 1}.")
+                self._begin({key: np.asarray(x) for key, x in self._trainer.snapshot()().items()})
             if not self._epoch(standing.epochs + 1):
                 state = State.STOPPED
                 break
@@ -110,13 +132,16 @@ class Fitting:
         network.load(weights)
         self._recorder.save_model(network.predictor().save)
         values = on_device([weights[key] for key in network.keys])
-        measures = trainer.measures(values, trainer.sample)
-        scores = {name: float(each.mean()) for name, each in measures.items()}
-        held_out = self._recipe.dataset.indices["validation"]
+        dataset, checkup = self._recipe.dataset, dict[str, Any]()
+        held_out = dataset.indices["validation"]
         if len(held_out) and not self._noise:
             self._noise = _noise(trainer.measures(values, held_out))
+        if len(dataset.bridge):
+            measures = trainer.measures(values, dataset.bridge)
+            checkup = {"bridge": means(measures), "bridge_noise": _noise(measures)}
+        train = means(trainer.measures(values, trainer.sample))
         self._recorder.update(
-            checkup=Checkup(train=scores, noise=self._noise, held_out=len(held_out))
+            checkup=Checkup(train=train, noise=self._noise, held_out=len(held_out), **checkup)
         )
 
 

@@ -1,7 +1,9 @@
 """Questions to a run's kept model."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,18 +11,20 @@ import numpy as np
 from keras import ops
 
 from lab.architecture.wiring import flow
-from lab.data import PARTS
+from lab.backends import backend
 from lab.data.examples import Array
-from lab.data.unseen import read_labelled
-from lab.engine.batches import joined, padded, scoring_size
+from lab.engine.batches import padded, scoring_size
 from lab.engine.network import Network
+from lab.engine.state import on_device
 from lab.errors import Refusal, unknown
 from lab.layers import Layer, Signal
+from lab.layers.core import Output
 from lab.results import LayerView
 from lab.settings import Tensor
 from lab.store import Run
 from lab.tasks import task_named
-from lab.tasks.base import VALIDATION
+
+_FEW = 8  # examples cost no more than one
 
 
 def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
@@ -37,56 +41,60 @@ def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
             seen["activations"] = np.asarray(output)[0]
             seen["states"] = {key: np.asarray(steps) for key, steps in states.items()}
             seen["filters"] = None if filters is None else np.asarray(filters)
+        if isinstance(layer, Output):
+            seen["prediction"] = task.decode(
+                card, np.asarray(layer.logits(keras, built, signals[0].x))[0]
+            )
         return output
 
-    x = ops.convert_to_tensor(example[None].astype(np.float32))
-    output = np.asarray(flow(keras, network.layers, x, apply)[network.layers[-1].name])[0]
-    return LayerView(**seen, prediction=task_named(run.experiment.task).decode(run.card, output))
+    task, card = task_named(run.experiment.task), run.card
+    flow(keras, network.layers, ops.convert_to_tensor(example[None].astype(np.float32)), apply)
+    return LayerView(**seen)
 
 
-def evaluate(run: Run, source: str | None) -> dict[str, Any]:
-    """Score the test split, or another source: its test part if it has one, or else all of it."""
-    network, task = _kept_network(run), task_named(run.experiment.task)
-    if source is None:
-        dataset = run.dataset()
-        examples, indices = dataset.examples, dataset.indices["test"]
-        if not len(indices):
-            raise Refusal(f"{run.id} has no test split. Give other data to score it on.")
-    else:
-        examples = read_labelled(source, run.card, run.workspace.cache)
-        in_test = examples.part == PARTS.index("test")
-        indices = np.flatnonzero(in_test) if in_test.any() else np.arange(len(in_test))
+def model_of(run: Run, crops: bool = False) -> Callable[[Array], Array]:
+    """Gives probabilities, or numbers in the targets' units. It may average several `crops`."""
+    weights, card, analysis = run.weights(), run.card, run.analysis()
+    network, compiled = _network(run, run.header.created)
+    values = on_device([weights[key] for key in network.keys])
+    task, augmentation = task_named(run.experiment.task), run.experiment.training.augmentation
+    largest = scoring_size(2**20, analysis, run.experiment.training.batch_size)
+    if crops and not card.are_images:
+        raise Refusal("only pictures can be cropped.")
 
-    parts = [
-        task.measure(
-            network.predict,
-            {"x": examples.x[row], "y": ops.convert_to_tensor(examples.y[row])},
-            shaping={},
-        )
-        for row in padded(indices, scoring_size(len(indices), run.analysis()))
-    ]
-    measures = task.scored(joined(parts, len(indices)), examples.y[indices])
-    objective = run.header.objective
-    return {
-        "metrics": {name: float(values.mean()) for name, values in measures.items()},
-        "baseline": task.baseline(run.card, {"y": examples.y[indices]}),
-        "objective": {
-            "name": objective.name.removeprefix(VALIDATION),
-            "direction": objective.direction,
-        },
-        "examples": len(indices),
-        "skipped": examples.skipped,
-    }
+    def answer(x: Array) -> Array:
+        # A power of two, so that few sizes are ever compiled.
+        size = min(largest, max(_FEW, 2 ** (len(x) - 1).bit_length()))
+        parts = []
+        for row in padded(np.arange(len(x)), size):
+            views = augmentation.views(x[row]) if crops else [x[row].astype(np.float32)]
+            each = [task.activated(card, np.asarray(compiled(values, view))) for view in views]
+            parts.append(np.mean(each, axis=0))
+        return np.concatenate(parts)[: len(x)]
+
+    return answer
+
+
+def outputs(run: Run, x: Array, crops: bool) -> Array:
+    return model_of(run, crops)(x)
+
+
+def save_model(run: Run, path: Path) -> None:
+    _kept_network(run).predictor().save(path)
 
 
 def _kept_network(run: Run) -> Network:
     weights = run.weights()
-    network = _network(run, run.header.created)
+    network, _ = _network(run, run.header.created)
     network.load(weights)
     return network
 
 
 @lru_cache(maxsize=4)
-def _network(run: Run, created: datetime) -> Network:
-    """`created` tells apart two runs that have had the same folder."""
-    return Network(run.analysis().layers, run.card.input_shape, run.card)
+def _network(run: Run, created: datetime) -> tuple[Network, Callable[..., Tensor]]:
+    """And its compiled function. `created` tells apart two runs that have had the same folder."""
+    card = run.card
+    network = Network(
+        run.analysis().layers, run.experiment.model.input_shape or card.input_shape, card
+    )
+    return network, backend.compiled(network.apply, False)

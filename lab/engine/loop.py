@@ -9,14 +9,16 @@ from typing import Any, NamedTuple
 import keras
 import numpy as np
 
-from lab.data.examples import Array
+from lab.data.examples import Array, Progress
 from lab.engine.batches import epoch_order, joined, padded, scoring_size, training_batches
+from lab.engine.features import features, features_key, frozen_depth
 from lab.engine.network import Network
 from lab.engine.program import EXAMPLES, Program
 from lab.engine.scaling import first_scaling
 from lab.engine.state import Batches, Constants, State, Sums, names_in, on_device
 from lab.experiment import Training
 from lab.plan import SHAPES_KEPT, Plan
+from lab.portable.batch import quietly
 from lab.recipe import Recipe
 from lab.settings import Tensor
 from lab.tasks.base import VALIDATION
@@ -57,18 +59,35 @@ _resident = _Recent(1)
 class Trainer:
     """One run's training, from fresh weights or from a snapshot."""
 
-    def __init__(self, recipe: Recipe, plan: Plan) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        plan: Plan,
+        start: Mapping[str, Array] | None = None,
+        progress: Progress = quietly,
+    ) -> None:
+        """`start` is some of the weights, or a snapshot. `progress` follows the frozen layers."""
         self.recipe = recipe
         training, dataset = recipe.experiment.training, recipe.dataset
         shape = recipe.experiment.model.input_shape or dataset.card.input_shape
         self.network = network = Network(recipe.analysis.layers, shape, dataset.card, training.seed)
         network.adapt(dataset.examples.x, dataset.indices["train"])
+        if start:
+            network.load(start, all_of_them=False)
+        depth = frozen_depth(network, recipe)
         self._program: Program = _programs.fetch(
-            (recipe.shape, dataset.card, plan),
-            partial(Program, network, recipe.task, training, plan),
+            (recipe.shape, dataset.card.model_dump_json(), plan, depth),
+            partial(Program, network, recipe, plan, depth),
         )
+        key = features_key(network, recipe, depth) if depth else dataset.card.digest
+
+        def arrays() -> Any:
+            made = {"x": features(network, recipe, depth, key, progress)} if depth else {}
+            return on_device(dataset.arrays | made)
+
         self._constants = Constants(
-            arrays=_resident.fetch(dataset.card.digest, lambda: on_device(dataset.arrays)),
+            arrays=_resident.fetch((key, dataset.card.digest), arrays),
+            augmentation=on_device(_augmentation(recipe)),
             layer_numbers=[on_device(layer.live_numbers()) for layer in network.layers],
             optimizer_numbers=on_device(training.optimizer.live_numbers()),
             shaping=on_device(recipe.shaping),
@@ -79,6 +98,8 @@ class Trainer:
         # The sums run through the whole epoch, so that where calls happen to end changes no digit.
         self._sums = self._program.no_sums()
         self._names = names_in(self.state, self._sums, network.keys)
+        if start and "step" in start:
+            self.restore(start)
         self._steps_per_call = _FIRST_STEPS
         self.validation: dict[str, Array] = {}  # each example's measures, when last scored
 
@@ -135,13 +156,13 @@ class Trainer:
         rows = padded(indices, self._scoring_size)
         parts = [self._program.score(values, self._constants.arrays, row)[0] for row in rows]
         measures = joined(parts, len(indices))
-        ordered = {name: measures[name] for name in self.recipe.task.metrics}
+        ordered = {name: measures[name] for name in self.recipe.task.metrics} | measures
         return self.recipe.task.scored(ordered, self.recipe.dataset.examples.y[indices])
 
     @cached_property
     def _scoring_size(self) -> int:
         count = len(self.recipe.dataset.indices["validation"]) or len(self.sample)
-        return scoring_size(count, self.recipe.analysis)
+        return scoring_size(count, self.recipe.analysis, self.recipe.batch_size)
 
     @cached_property
     def _mixed(self) -> Array:
@@ -179,7 +200,9 @@ class Trainer:
         return lambda: dict(zip(*map(keras.tree.flatten, trees), strict=True))
 
     def restore(self, snapshot: Mapping[str, Array]) -> None:
-        self.state, self._sums = on_device(keras.tree.map_structure(snapshot.get, self._names))
+        """A layer that was frozen then starts its optimiser afresh."""
+        trees = (self._names, (self.state, self._sums))
+        self.state, self._sums = on_device(keras.tree.map_structure(snapshot.get, *trees))
 
 
 def _first_state(network: Network, training: Training) -> State:
@@ -196,6 +219,15 @@ def _first_state(network: Network, training: Training) -> State:
         step=np.int32(0),
         scaling=first_scaling(training.precision),
     )
+
+
+def _augmentation(recipe: Recipe) -> dict[str, Any]:
+    training = recipe.experiment.training
+    if not training.augmentation.active:
+        return {}
+    seed = np.int32(zlib.crc32(f"{training.seed}/augmentation".encode()) >> 1)
+    numbers = training.augmentation.live_numbers()
+    return {"numbers": numbers, "seed": seed, "axes": recipe.dataset.channel_axes}
 
 
 def _floats(sums: Sums) -> dict[str, float]:

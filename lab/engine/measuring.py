@@ -12,9 +12,10 @@ import numpy as np
 import psutil
 from keras import ops
 
-from lab.data import PARTS, Dataset, Examples
+from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.engine.loop import Trainer
 from lab.experiment import Data, Experiment
+from lab.experiment.augmentation import Augmentation
 from lab.layers.core import Embedding
 from lab.plan import Plan
 from lab.recipe import Recipe, calculate
@@ -31,6 +32,7 @@ class _AnyOutput(Classify):
     """A loss that suits an output of any shape, and costs next to nothing."""
 
     name = "measure"
+    main = "loss"
     metrics: ClassVar[dict[str, Direction]] = {"loss": "min"}
 
     def measure(
@@ -38,6 +40,7 @@ class _AnyOutput(Classify):
         network: Callable[[Tensor], Tensor],
         batch: Mapping[str, Tensor],
         shaping: Mapping[str, Tensor],
+        card: DataCard,
     ) -> dict[str, Tensor]:
         output = ops.cast(network(batch["x"]), "float32")
         return {"loss": ops.mean(ops.square(output - 1), axis=tuple(range(1, len(output.shape))))}
@@ -46,7 +49,11 @@ class _AnyOutput(Classify):
 def measure(experiment: Experiment, plan_for: Callable[[Recipe], Plan]) -> Timing:
     # Steps too small to move a weight cannot diverge, and NaN would skew the time.
     optimizer = experiment.training.optimizer.but(learning_rate=1e-9)
-    recipe = _recipe(experiment.but(training=experiment.training.but(optimizer=optimizer)))
+    recipe = _recipe(
+        experiment.but(
+            training=experiment.training.but(optimizer=optimizer, augmentation=Augmentation())
+        )
+    )
     plan = plan_for(recipe)
     float(ops.sum(ops.ones((64, 64)) @ ops.ones((64, 64))))  # the backend's own start-up
 

@@ -1,7 +1,7 @@
 """A model's Keras layers."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from lab.architecture.wiring import ends, flow, standardized
+from lab.architecture.wiring import behind_preparation, ends, flow
 from lab.arithmetic import known
 from lab.data import DataCard
 from lab.data.examples import Array
@@ -21,6 +21,7 @@ from lab.layers.preprocessing import Normalization
 from lab.settings import Tensor
 
 _ADAPTING_BATCH = 256
+UNITS = "0_units"
 
 
 class Network:
@@ -34,8 +35,8 @@ class Network:
         seed: int = 0,
         precision: str = "float32",
     ) -> None:
-        self._shape = shape
-        self.layers = standardized(layers, card.mean, card.variance) if card else list(layers)
+        self._shape, self.card = shape, card
+        self.layers = behind_preparation(layers, card) if card else list(layers)
         self.built: dict[str, Any] = {}
         self.watched: dict[str, Layer] = {}  # those that learn, or that can stop a gradient
         self._to_adapt: dict[str, Tensor] = {}
@@ -66,8 +67,12 @@ class Network:
         return Network(self.layers, self._shape, precision=precision)
 
     def predictor(self) -> Any:
-        """The model to keep: it has the last head alone."""
-        return keras.Model(self._input, self._ends[0])
+        """The model to keep: it has the last head alone, and gives numbers in their own units."""
+        output, card = self._ends[0], self.card
+        if card and card.target_scale:
+            moments = list(card.target_scale), list(card.target_mean)
+            output = keras.layers.Rescaling(*moments, name=UNITS)(output)
+        return keras.Model(self._input, output)
 
     def adapt(self, x: Array, indices: Array) -> None:
         """Let each Normalization layer measure its input, over these examples."""
@@ -79,7 +84,10 @@ class Network:
             self.built[name].adapt(before(x[chunk].astype("float32")) for chunk in chunks)
 
     def forward(self, layers: Sequence[Layer], x: Tensor, training: bool) -> dict[str, Tensor]:
-        """Each layer's values, a head's before its activation. Live settings may be tensors."""
+        """Each layer's values, a head's before its activation. Live settings may be tensors.
+
+        `x` is what the first of these layers reads.
+        """
         logits = {}
 
         def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
@@ -89,11 +97,19 @@ class Network:
                 return built.activation(logits[name])
             return layer.forward(keras, built, *signals, training=training)
 
-        return flow(keras, layers, ops.cast(x, "float32"), apply) | logits
+        return (
+            flow(keras, layers, ops.cast(x, "float32"), apply, source=layers[0].inputs[0]) | logits
+        )
 
     def predict(self, x: Tensor) -> Tensor:
         """The last head's values before its activation."""
         return self.forward(self.layers, x, training=False)[self.layers[-1].name]
+
+    def apply(self, values: list[Tensor], x: Tensor, layers: Sequence[Layer] = ()) -> Tensor:
+        """The same with other values for the `variables`, and perhaps its first layers only."""
+        layers = layers or self.layers
+        with keras.StatelessScope(list(zip(self.variables, values, strict=True))):
+            return self.forward(layers, x, training=False)[layers[-1].name]
 
     @property
     def variables(self) -> list[Any]:
@@ -123,9 +139,10 @@ class Network:
     def weights(self) -> dict[str, Array]:
         return {key: x.numpy() for key, x in zip(self.keys, self.variables, strict=True)}
 
-    def load(self, weights: dict[str, Array]) -> None:
+    def load(self, weights: Mapping[str, Array], all_of_them: bool = True) -> None:
         for key, variable in zip(self.keys, self.variables, strict=True):
-            variable.assign(weights[key])
+            if all_of_them or key in weights:
+                variable.assign(weights[key])
         for name in self._to_adapt:
             self.built[name].finalize_state()
 

@@ -16,12 +16,12 @@ from lab.backends import backend
 from lab.engine import scaling
 from lab.engine.network import Network
 from lab.engine.state import Batches, Constants, State, Sums
-from lab.experiment import Training
-from lab.layers import Layer
+from lab.layers import Layer, Shape, noise
 from lab.layers.core import Output
+from lab.optimizers import Slots
 from lab.plan import Plan
+from lab.recipe import Recipe
 from lab.settings import Tensor
-from lab.tasks import Task
 from lab.tasks.base import COST
 
 PENALTY, AUXILIARY, EXAMPLES = "penalty", "auxiliary_loss", "examples"
@@ -35,12 +35,27 @@ Carried = tuple[State, Sums, Tensor]  # the last: each gradient's squared norm, 
 class Program:
     """It trains in the precision asked for, and scores in float32, as the kept model answers."""
 
-    def __init__(self, network: Network, task: Task, training: Training, plan: Plan) -> None:
-        self.network, self.task, self.optimizer, self.plan = network, task, training.optimizer, plan
+    def __init__(self, network: Network, recipe: Recipe, plan: Plan, skipped: int) -> None:
+        """The data that it is given has already been through the `skipped` first layers."""
+        training = recipe.experiment.training
+        self.network, self.task, self.optimizer, self.plan = (
+            network,
+            recipe.task,
+            training.optimizer,
+            plan,
+        )
+        self._card, self._fine_tuned, self._skipped = (
+            recipe.dataset.card,
+            recipe.fine_tuned,
+            skipped,
+        )
+        self._augmentation = training.augmentation
+        # Fused, it is several times faster than as TensorFlow's separate operations.
+        self._augment = backend.compiled(self._augmented, True)
         self._trained = network.in_precision(training.precision)
         self._no_norms = ops.convert_to_tensor(np.zeros(len(network.owners), np.float32))
         self._train = backend.compiled(self._loop if plan.compiled_loop else self._step, plan.xla)
-        self.predict = backend.compiled(self._predict, plan.xla)
+        self.predict = backend.compiled(network.apply, plan.xla)
         # On a CPU, a few large batches never repay XLA's compilation.
         self.score = backend.compiled(self._score, plan.xla and plan.device == "gpu")
 
@@ -82,6 +97,8 @@ class Program:
         count = ops.sum(example_weights)
         batch = _gather(constants.arrays, batches.indices[row])
         counter = state.step * _DRAWS_PER_STEP
+        if self._augmentation.active:
+            batch["x"] = self._augment(batch["x"], constants.augmentation, counter)
         seeds = [
             ops.cast(ops.stack([seed, counter]), variable.dtype)
             for seed, variable in zip(constants.seeds, network.seed_states, strict=True)
@@ -129,10 +146,15 @@ class Program:
         by_layer, step = dict(zip(own, scheduled, strict=True)), state.step + 1
         each = (self.network.owners, state.weights, shared.clip(gradients), state.slots)
         number = ops.cast(step, "float32")
-        updates = [
-            by_layer.get(owner, default).apply(weight, gradient, slots, number)
-            for owner, weight, gradient, slots in zip(*each, strict=True)
-        ]
+
+        def update(owner: str, weight: Tensor, gradient: Tensor, slots: Slots) -> Any:
+            if owner not in self._fine_tuned:
+                return by_layer.get(owner, default).apply(weight, gradient, slots, number)
+            share, waited = self._fine_tuned[owner]  # its optimiser counts from its own first step
+            slow = default.but(learning_rate=default.learning_rate * share)
+            return slow.apply(weight, gradient, slots, ops.maximum(number - waited, 1))
+
+        updates = [update(*arguments) for arguments in zip(*each, strict=True)]
         weights, slots = [weight for weight, _ in updates], [slots for _, slots in updates]
         return state._replace(weights=weights, slots=slots, step=step)
 
@@ -143,7 +165,7 @@ class Program:
         network, seen = self.network, dict[str, Tensor]()
 
         def predict(x: Tensor) -> Tensor:
-            seen.update(network.forward(network.layers, x, training=False))
+            seen.update(network.forward(network.layers[self._skipped :], x, training=False))
             return seen[network.layers[-1].name]
 
         def sample(x: Tensor) -> Tensor:
@@ -151,12 +173,20 @@ class Program:
             return x[:count] if count < x.shape[0] else x
 
         with _scope(network.variables, values):
-            measures = self.task.measure(predict, _gather(arrays, indices), {})
-        return measures, {name: sample(seen[name]) for name in network.watched}
+            measures = self.task.measure(predict, _gather(arrays, indices), {}, self._card)
+        return measures, {name: sample(seen[name]) for name in network.watched if name in seen}
 
-    def _predict(self, values: list[Tensor], x: Tensor) -> Tensor:
-        with _scope(self.network.variables, values):
-            return self.network.predict(x)
+    def _augmented(self, x: Tensor, given: dict[str, Any], counter: Tensor) -> Tensor:
+        draws = iter(range(_DRAWS_PER_STEP))
+
+        def draw(shape: Shape) -> Tensor:
+            return noise.uniform(shape, ops.stack([given["seed"], counter + next(draws)]))
+
+        changed = self._augmentation.with_numbers(given["numbers"]).apply(
+            ops, x, draw, given["axes"]
+        )
+        padding = self._card.padding
+        return changed if padding is None else ops.where(x == padding, x, changed)
 
     def _costs(
         self,
@@ -169,12 +199,13 @@ class Program:
         passes: list[dict[str, Tensor]] = []
 
         def summed(predict: Any) -> Sums:
-            measures = self.task.measure(predict, batch, shaping)
-            sums = {name: ops.sum(values * weights) for name, values in measures.items()}
+            measures = self.task.measure(predict, batch, shaping, self._card)
+            names = (name for name in (*self.task.metrics, COST) if name in measures)
+            sums = {name: ops.sum(measures[name] * weights) for name in names}
             return {COST: sums["loss"]} | sums
 
         def predict(x: Tensor) -> Tensor:
-            passes.append(self._trained.forward(layers, x, training=True))
+            passes.append(self._trained.forward(layers[self._skipped :], x, training=True))
             return passes[-1][layers[-1].name]
 
         def cost_of(head: Output) -> Tensor:

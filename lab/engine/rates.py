@@ -12,6 +12,7 @@ from lab.plan import Plan
 from lab.recipe import Recipe
 from lab.results import RateTest
 from lab.smoothing import smoothed
+from lab.weights import starting_weights
 
 _RATES = np.geomspace(1e-6, 10, 200)
 _BETA = 0.9
@@ -27,7 +28,9 @@ def find_rate(recipe: Recipe, plan: Plan) -> RateTest:
     factors = _RATES / optimizer.learning_rate
     margin = 3 if isinstance(optimizer, SGD) else 10  # it does best much nearer to the edge
     raw: list[float] = []
-    for loss in _losses(Trainer(recipe, plan), factors):
+    for loss in _losses(
+        Trainer(recipe.during(1), plan, starting_weights(recipe.experiment)), factors
+    ):
         if not math.isfinite(loss):
             break
         raw.append(loss)

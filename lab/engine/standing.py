@@ -44,7 +44,9 @@ class Standing:
             return f"Its time budget ran out after {formatting.duration(self.seconds)}."
         if self.epochs >= training.epochs:
             return ""
-        if training.early_stopping and self.stale and self.stale[-1] >= training.patience:
+        is_patient = self._recipe.waiting_in(self.epochs + 1 - training.patience)  # for fine-tuning
+        is_stale = self.stale and self.stale[-1] >= training.patience
+        if training.early_stopping and is_stale and not is_patient:
             since = self.epochs - self.stale[-1]
             return f"Stopped early: no better {self._recipe.monitor.name} since epoch {since}."
         return None

@@ -34,6 +34,7 @@ class Constants(NamedTuple):
     layer_numbers: list[dict[str, Any]]
     optimizer_numbers: dict[str, Any]
     shaping: dict[str, Tensor]
+    augmentation: dict[str, Any]  # its numbers, its seed, and the channels' axes
     seeds: list[Tensor]
     watches: Tensor  # whether to measure the gradients
 

@@ -11,7 +11,7 @@ import psutil
 from lab.backends import backend
 from lab.data import Dataset
 from lab.diagnosis.divergence import likely_cause
-from lab.engine.fitting import Diverged, Fitting, Judge
+from lab.engine.fitting import Diverged, Fitting, Judge, Stopped
 from lab.errors import Refusal
 from lab.plan import Plan
 from lab.recipe import Recipe, dataset_of, prepare
@@ -48,6 +48,8 @@ def train_run(
             if digest not in (None, dataset.examples.digest):
                 raise Refusal("the data changed during the sweep.")
             _train(recipe, plan, recorder, should_prune)
+        except Stopped:
+            recorder.finish(State.STOPPED)
         except Refusal as refusal:
             recorder.finish(State.FAILED, str(refusal))
         except Exception as error:
@@ -74,7 +76,7 @@ def _train(recipe: Recipe, plan: Plan, recorder: RunRecorder, should_prune: Judg
         plan=plan,
         steps_per_epoch=recipe.steps_per_epoch,
         versions=_versions(plan),
-        baseline=recipe.task.baseline(dataset.card, {"y": dataset.examples.y[held_out]}),
+        baseline=recipe.task.baseline(dataset.card, dataset.examples, held_out),
     )
     verb = "Resuming" if checkpoint else "Training"
     recorder.log(f"{verb} {recipe.analysis.params:,} parameters with {plan}.")

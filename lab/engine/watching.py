@@ -75,7 +75,7 @@ def probe(trainer: Trainer, state: State, factor: float) -> dict[str, Record]:
             "update": _short(change / norm) if norm else None,
             "weights": _histogram(np.concatenate([_some(each) for each in before])),
         }
-    return layers
+    return {name: readings for name, readings in layers.items() if readings}
 
 
 def _kernels(trainer: Trainer, state: State, factor: float) -> Iterator[tuple[str, Any]]:

@@ -60,6 +60,8 @@ def _spelt(value: Any) -> str:
         return f"[{', '.join(map(_spelt, value))}]"
     if isinstance(value, tuple):
         return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, slice):
+        return f"{value.start or ''}:" + f":{value.step}" * bool(value.step)
     return "..." if value is ... else repr(value).replace("'", '"')  # strings are checked names
 
 
@@ -83,7 +85,7 @@ class _Script:
         self.current: str | None = None
 
     def variable(self, wanted: str) -> str:
-        stem = re.sub(r"\W", "_", wanted)
+        stem = re.sub(r"\W", "_", wanted).lstrip("0_")
         names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
         self.taken.add(name := next(each for each in names if each not in self.taken))
         return name

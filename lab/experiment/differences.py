@@ -14,6 +14,8 @@ def flattened(experiment: Experiment) -> dict[str, Any]:
     """Every setting that can change a run, by path. A part that has a type stands for that."""
     document = experiment.model_dump(mode="json", exclude={"name", "parent", "sweep"})
     layers = {layer.pop("name"): layer for layer in document["model"]["layers"]}
+    for layer in layers.values():
+        layer.pop("borrowed", None)  # its weights' file stands for it
     document["model"]["layers"] = layers
     flat: dict[str, Any] = {}
 

@@ -3,13 +3,11 @@
 import re
 from collections.abc import Container, Mapping
 from itertools import count
-from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BeforeValidator,
     Field,
-    PositiveInt,
     SerializeAsAny,
     field_validator,
     model_validator,
@@ -17,6 +15,7 @@ from pydantic import (
 
 from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
+from lab.experiment.data import Data
 from lab.experiment.training import MAX_SEED, Training
 from lab.layers import Layer, Shape
 from lab.layers.base import INPUT
@@ -26,56 +25,7 @@ from lab.layers.reshaping import MAX_RANK
 from lab.settings import Settings, about
 
 MAX_LAYERS = 1000
-MAX_FOLDS = 20
 MAX_TRIALS = 10_000
-
-
-class Split(Settings):
-    validation: Annotated[
-        float, about("The share that picks the best epoch and the best trial.", ge=0, lt=1)
-    ] = 0.15
-    test: Annotated[float, about("The share kept for the final score.", ge=0, lt=1)] = 0.15
-    seed: Annotated[int, about("Decides which examples go where.", ge=0, le=MAX_SEED)] = 0
-    folds: Annotated[
-        int | None,
-        about("Deal all but the test part into this many folds.", ge=2, le=MAX_FOLDS, show="never"),
-    ] = None
-    fold: Annotated[int, about("The fold that validates, from 1.", ge=1, show="never")] = 1
-
-    @model_validator(mode="after")
-    def _leaves_training_data(self) -> Self:
-        if self.fold > (self.folds or 1):
-            raise Refusal(f"fold ({self.fold}) must be at most folds ({self.folds or 'not set'}).")
-        if self.validation + self.test >= 1:
-            raise Refusal(
-                f"validation ({self.validation}) and test ({self.test}) leave nothing to train "
-                "on. Together they must stay under 1."
-            )
-        return self
-
-
-def _square(given: Any) -> Any:
-    sizes = [given] if isinstance(given, int) else given
-    return [*sizes] * 2 if isinstance(sizes, list) and len(sizes) == 1 else sizes
-
-
-class Data(Settings):
-    source: Annotated[
-        str, about("A bundled name, or a path relative to the file.", min_length=1, show="never")
-    ]
-    image_size: Annotated[
-        tuple[PositiveInt, PositiveInt] | None,
-        BeforeValidator(_square),
-        about("Height and width. Left out: the commonest size, shrunk to 128 at most."),
-    ] = None
-    standardize: Annotated[
-        bool, about("Give each input channel mean 0 and deviation 1, by the training split.")
-    ] = True
-    split: Annotated[Split, about("Parts that the data brings are kept as they are.")] = Split()
-
-    @property
-    def name(self) -> str:
-        return PurePath(self.source).name
 
 
 def free_name(layer_type: str, taken: Container[str]) -> str:

@@ -23,7 +23,7 @@ def settings_in(group: Settings, path: str) -> Iterator[Setting]:
     fields = type(group).model_fields
     for name in group.declared():
         value, show = getattr(group, name), hints(fields[name]).get("show", "common")
-        if not isinstance(value, Settings):
+        if not isinstance(value, Settings) or name == "borrowed":
             yield Setting(f"{path}.{name}", fields[name], value, show)
             continue
         for inner in settings_in(value, f"{path}.{name}"):

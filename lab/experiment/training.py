@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, SerializeAsAny
 
 from lab.errors import Refusal
+from lab.experiment.augmentation import Augmentation
 from lab.optimizers import Adam, Optimizer
 from lab.schedules import Constant, Schedule
 from lab.settings import Settings, about
@@ -66,7 +67,7 @@ class Training(Settings):
     ] = None
     goal: Annotated[
         float | None,
-        about("An accuracy known to be within reach, to judge bias by.", gt=0, le=1),
+        about("A score known to be within reach, to judge bias by.", gt=0),
     ] = None
 
     label_smoothing: Annotated[
@@ -83,6 +84,9 @@ class Training(Settings):
         BeforeValidator(_class_weights),
         about('"balanced" gives each class an equal say. Or weights by name, as in {cat: 3}.'),
     ] = None
+    augmentation: Annotated[
+        Augmentation, about("Random changes to the training examples.", show="never")
+    ] = Augmentation()
 
     device: Annotated[
         str, BeforeValidator(_device), about("auto, cpu, gpu, or one GPU as in gpu:0.")

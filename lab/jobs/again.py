@@ -11,7 +11,7 @@ from filelock import Timeout
 from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
 from lab.experiment import Experiment, with_values
-from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.data import MAX_FOLDS
 from lab.experiment.training import MAX_SEED
 from lab.jobs.queue import Queue, recipe_in, submit_run
 from lab.plan import chosen_backend, installed

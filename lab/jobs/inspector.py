@@ -6,17 +6,31 @@ import secrets
 import threading
 import time
 import traceback
+from importlib import import_module
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, Listener
+from pathlib import Path
 from typing import Any
 
-from lab.data.examples import Array
+import numpy as np
+
+from lab.data.examples import Array, Progress
 from lab.errors import Refusal
 from lab.jobs.service import Service
 from lab.plan import chosen_backend, core_count
+from lab.portable.batch import quietly
 from lab.results import LayerView
 from lab.store import Run, Workspace
 from lab.store.files import replacing
+
+# The sets of scores that `evaluate` gives, and their titles.
+SCORED = {
+    "metrics": "network",
+    "with_crops": "with crops",
+    "linear_baseline": "linear",
+    "baseline": "trivial",
+}
+_BYTES_PER_QUESTION, _MACS_PER_QUESTION = 2**24, 2 * 10**11
 
 
 def view_layer(run: Run, layer: str, example: Array) -> LayerView:
@@ -24,10 +38,26 @@ def view_layer(run: Run, layer: str, example: Array) -> LayerView:
     return view
 
 
-def evaluate(run: Run, source: str | None = None) -> dict[str, Any]:
-    """Score the kept model on its test split, or on another source."""
-    result: dict[str, Any] = _ask(run.workspace, "evaluate", run, source)
+def evaluate(
+    run: Run, source: str | None = None, part: str = "test", crops: bool = False
+) -> dict[str, Any]:
+    """Score the kept model on a part of its data, or on another source."""
+    result: dict[str, Any] = _ask(run.workspace, "evaluate", run, source, part, crops)
     return result
+
+
+def outputs(run: Run, x: Array, crops: bool = False, progress: Progress = quietly) -> Array:
+    """Probabilities, or numbers in the targets' units."""
+    size = min(_BYTES_PER_QUESTION // x[0].nbytes, _MACS_PER_QUESTION // run.analysis().macs) + 1
+    parts = []
+    for start in range(0, len(x), size):
+        progress(start, len(x))
+        parts.append(_ask(run.workspace, "outputs", run, x[start : start + size], crops))
+    return np.concatenate(parts)
+
+
+def save_model(run: Run, path: Path) -> None:
+    _ask(run.workspace, "save_model", run, path)
 
 
 def warm_up(workspace: Workspace) -> Service:
@@ -57,8 +87,9 @@ def _ask(workspace: Workspace, question: str, *arguments: Any) -> Any:
 
 def serve(service: Service) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # the GPUs' memory is for training
+    import_module("lab.jobs.loading")
     from lab.backends import backend
-    from lab.engine import inspection
+    from lab.engine import evaluation, inspection
 
     backend.configure(core_count())
     key = secrets.token_hex(32)
@@ -67,7 +98,9 @@ def serve(service: Service) -> None:
     def answer(connection: Connection) -> None:
         question, arguments = connection.recv()
         try:
-            reply = getattr(inspection, question)(*arguments)
+            reply = getattr(evaluation if question == "evaluate" else inspection, question)(
+                *arguments
+            )
         except Refusal as refusal:
             reply = refusal
         except Exception as error:

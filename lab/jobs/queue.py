@@ -17,9 +17,11 @@ from lab.jobs.service import Service
 from lab.plan import BACKENDS, chosen_backend
 from lab.recipe import Recipe, calculate, dataset_of, prepare, require_memory, training_memory
 from lab.store import Entry, Run, RunSummary, State, Sweep, SweepSummary, Workspace
+from lab.store.borrowing import with_borrowed
 from lab.store.records import Group, Origin
 from lab.store.workspace import number_in
 from lab.sweeps.space import checked_search
+from lab.weights import pretrained_in, weights_path
 
 E = TypeVar("E", Run, Sweep)
 
@@ -103,6 +105,8 @@ def _submit(
         scenario = Scenario.of(experiment.training)._replace(batch_size=1)
         require_memory(training_memory(analysis, scenario))
     recipe = recipe_in(workspace, anchored(experiment, Path.cwd()), progress)
+    for layer in pretrained_in(recipe.experiment):
+        weights_path(layer)
     entry = workspace.reserve(kind)
     entry.create(recipe.experiment, recipe.objective, planned, **header)
     queue.add(entry.id)
@@ -112,6 +116,7 @@ def _submit(
 def recipe_in(
     workspace: Workspace, experiment: Experiment, progress: Progress | None = None
 ) -> Recipe:
+    experiment = with_borrowed(workspace, experiment)
     return prepare(experiment, dataset_of(experiment, workspace.cache, progress))
 
 

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 from lab.errors import Refusal
 from lab.experiment import with_values
-from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.data import MAX_FOLDS
 from lab.experiment.training import MAX_SEED
 from lab.jobs.again import backend_of, requeuing
 from lab.jobs.queue import reachable, recipe_in, submit_run

@@ -31,6 +31,7 @@ _INPUT_KINDS = {
     3: "an image (h × w × c)",
     4: "a volume (d × h × w × c)",
 }
+_CHANCES = ("rate", "dropout", "recurrent_dropout", "stddev")
 _PLATEAUS = {
     "relu": (0,),
     "relu6": (0,),
@@ -65,6 +66,7 @@ class Needs(NamedTuple):
 
     head: Head
     tokens: int  # the inputs are ids below this; 0 if they are not ids
+    is_text: bool = False  # id 0 is padding
 
 
 class Signal(NamedTuple):
@@ -154,6 +156,16 @@ class Layer(Variant):
         return not self.is_linear
 
     @property
+    def is_random(self) -> bool:
+        """In training."""
+        return any(getattr(self, key, 0) for key in _CHANCES)
+
+    def frozen_solid(self) -> Self:
+        """Learning nothing, and with no randomness."""
+        calm = {"trainable": False} | dict.fromkeys(_CHANCES, 0.0)
+        return self.but(**{key: value for key, value in calm.items() if hasattr(self, key)})
+
+    @property
     def makes_mask(self) -> bool:
         return False
 
@@ -162,7 +174,7 @@ class Layer(Variant):
         return "float32" if self.reads_raw else policy
 
     def mask_after(self, *masks: Tensor | None) -> Tensor | None:
-        """Its input's mask holds while each step of its output is still that same step."""
+        """Its input's mask holds while its output still has steps that follow the input's."""
         return masks[0]
 
     def require_rank(self, shape: Shape, rank: int, fix: str = "") -> None:
@@ -205,6 +217,10 @@ class Layer(Variant):
     def mask_of(self, keras: Keras, x: Tensor) -> Tensor:
         """For a layer that `makes_mask`: which steps of its input are real."""
         raise TypeError(f"{self.type} makes no mask")
+
+    def resampled(self, keras: Keras, mask: Tensor) -> Tensor:
+        """The mask that it passes on, for the steps of its output."""
+        return mask
 
     def penalties(self, built: KerasLayer) -> list[Tensor]:
         return [

@@ -30,7 +30,7 @@ def _starter(type: str) -> Layer:
     return Layer.parse({"type": type, **Layer.types[type].starter})
 
 
-def _part(type: str, name: str, *inputs: str, **settings: Any) -> Layer:
+def part(type: str, name: str, *inputs: str, **settings: Any) -> Layer:
     return _starter(type).but(name=name, inputs=inputs, **settings)
 
 
@@ -75,7 +75,7 @@ class Block(Repeatable, Weighted):
             if isinstance(sizes := settings.get(key), tuple) and len(sizes) != len(shape) - 1:
                 raise Misfit(f"{key} needs a number, or a list of {len(shape) - 1}.")
         layers = [
-            _part(
+            part(
                 f"Conv{len(shape) - 1}D",
                 f"conv{name}",
                 *inputs,
@@ -94,11 +94,11 @@ class Block(Repeatable, Weighted):
             )
             if self.normalization == "group":
                 own = {"groups": gcd(settings["filters"], 8)}
-            layers.append(_part(norm, f"norm{name}", **shared, **own))
+            layers.append(part(norm, f"norm{name}", **shared, **own))
         return layers + self.activated(name) if norm and activate else layers
 
     def activated(self, name: str) -> list[Layer]:
-        return [_part("Activation", f"act{name}", activation=self.activation)]
+        return [part("Activation", f"act{name}", activation=self.activation)]
 
 
 class Strided(Block):
@@ -176,7 +176,7 @@ class ResidualBlock(Strided):
                 projection = {"filters": filters, "kernel_size": 1, "strides": self.strides}
                 layers += self.convolution(shape, "_skip", INPUT, activate=False, **projection)
                 shortcut = layers[-1].name
-            layers.append(_part("Add", "add", main, shortcut))
+            layers.append(part("Add", "add", main, shortcut))
         return layers + self.activated("")
 
 
@@ -204,7 +204,7 @@ class InceptionBlock(Block):
         def narrowed(name: str, filters: int) -> list[Layer]:
             return conv(f"_{name}", filters) if self.bottlenecks else []
 
-        pool = _part(f"MaxPooling{len(shape) - 1}D", "pool", pool_size=3, strides=1, padding="same")
+        pool = part(f"MaxPooling{len(shape) - 1}D", "pool", pool_size=3, strides=1, padding="same")
         branches = [
             conv("1x1", self.filters_1x1),
             narrowed("reduce3", self.reduce_3x3) + conv("3x3", self.filters_3x3, 3),
@@ -212,4 +212,4 @@ class InceptionBlock(Block):
             [pool, *narrowed("pool", self.reduce_pool)],
         ]
         layers = [each for first, *rest in branches for each in (first.but(inputs=(INPUT,)), *rest)]
-        return [*layers, _part("Concatenate", "join", *(branch[-1].name for branch in branches))]
+        return [*layers, part("Concatenate", "join", *(branch[-1].name for branch in branches))]

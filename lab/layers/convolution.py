@@ -68,7 +68,7 @@ class Filtering(Sliding, Repeatable, Biased):
         return arguments
 
     def connect(self, keras: Keras, built: KerasLayer, *signals: Signal, **mode: bool) -> Tensor:
-        return built(self.padded(keras, signals[0].x), **mode)
+        return built(self.padded(keras, self.cleared(keras, signals[0])), **mode)
 
     def padded(self, keras: Keras, x: Tensor) -> Tensor:
         return x if self.padding in self.keras_paddings else self.trim(keras, "ZeroPadding", x)
@@ -115,7 +115,8 @@ class Convolution(Mixing, Affine):
             return super().forward(keras, built, *signals, training=training)
         # On a CPU, TensorFlow 2.22's gradient of a strided 1×1 convolution with few channels writes
         # outside its buffer. Skipping the unread cells first is the same function.
-        x = self.padded(keras, signals[0].x)[:, *(slice(None, None, step) for step in strides)]
+        x = self.padded(keras, self.cleared(keras, signals[0]))
+        x = x[:, *(slice(None, None, step) for step in strides)]
         x, kernel, *bias = (keras.ops.cast(y, built.compute_dtype) for y in (x, *built.weights))
         return built.activation(sum(bias, keras.ops.conv(x, kernel)))
 
@@ -193,6 +194,9 @@ class Transposed(Mixing, Affine):
 
     def applications(self, shape: Shape) -> Shape:
         return shape[:-1]
+
+    def mask_after(self, *masks: Tensor | None) -> None:
+        return None
 
     def receptive_field(self, field: Field, shape: Shape) -> Field | None:
         extras = self.per_axis(self.output_padding)

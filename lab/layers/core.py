@@ -101,7 +101,8 @@ class Embedding(Weighted):
                 f"has input_dim {self.input_dim}, but the data's ids go up to "
                 f"{needs.tokens - 1}. Leave input_dim out."
             )
-        return self.but(input_dim=self.input_dim or needs.tokens)
+        masks = self.mask_zero or needs.is_text
+        return self.but(input_dim=self.input_dim or needs.tokens, mask_zero=masks)
 
     def shape_after(self, shape: Shape) -> Shape:
         if self.input_dim is None:

@@ -40,6 +40,9 @@ class Pooling(Sliding):
     def keras_arguments(self, keras: Keras) -> dict[str, object]:
         return {"pool_size": self.pool_size} | super().keras_arguments(keras)
 
+    def connect(self, keras: Keras, built: KerasLayer, *signals: Signal, **mode: bool) -> Tensor:
+        return built(self.cleared(keras, signals[0]), **mode)
+
 
 class GlobalPooling(Spatial):
     family = "pooling"

@@ -178,3 +178,25 @@ class UpSampling3D(UpSampling):
     """Enlarges a volume by repeating its cells."""
 
     axes = 3
+
+
+@Layer.register
+class Resizing(Spatial):
+    """Stretches an image to a fixed size, blending neighbouring cells."""
+
+    family = "reshaping"
+    axes = 2
+    starter: ClassVar[dict[str, Any]] = {"height": 64, "width": 64}
+
+    height: Annotated[int, about("The new height.", ge=1, le=fields.MAX_SIZE)]
+    width: Annotated[int, about("The new width.", ge=1, le=fields.MAX_SIZE)]
+
+    def summary(self) -> str:
+        return f"to {self.height}×{self.width}"
+
+    def shape_after(self, shape: Shape) -> Shape:
+        self.require_rank(shape, 3)
+        return (self.height, self.width, shape[-1])
+
+    def receptive_field(self, field: Field, shape: Shape) -> None:
+        return None

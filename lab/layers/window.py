@@ -8,7 +8,7 @@ from pydantic import model_validator
 from lab import formatting
 from lab.arithmetic import UNKNOWN, named
 from lab.errors import Refusal
-from lab.layers.base import Layer, Misfit, Shape
+from lab.layers.base import Keras, Layer, Misfit, Shape, Signal
 from lab.layers.receptive import Field, Reach, complete
 from lab.settings import Tensor
 
@@ -32,7 +32,7 @@ class Spatial(Layer):
     def per_axis(self, sizes: Any) -> Shape:
         return sizes if isinstance(sizes, tuple) else (sizes,) * self.axes
 
-    def mask_after(self, *masks: Tensor | None) -> None:
+    def mask_after(self, *masks: Tensor | None) -> Tensor | None:
         return None
 
 
@@ -89,3 +89,21 @@ class Sliding(Spatial):
 
     def receptive_field(self, field: Field, shape: Shape) -> Field | None:
         return complete(list(map(Window.widen, self.windows(), field, shape)))
+
+    def mask_after(self, *masks: Tensor | None) -> Tensor | None:
+        return masks[0] if self.axes == 1 else None
+
+    def cleared(self, keras: Keras, signal: Signal) -> Tensor:
+        """With zeros for padding, as there are past the end of a sequence that has none."""
+        x, mask = signal
+        return x if mask is None or self.axes > 1 else keras.ops.where(mask[..., None], x, 0.0)
+
+    def resampled(self, keras: Keras, mask: Tensor) -> Tensor:
+        """A step is real if the unpadded sequence would have it. The first always is."""
+        [window] = self.windows()
+        lag = 0 if window.padding == "same" else window.extent - 1 - sum(window.margins(0))
+        if lag:
+            added = max(1, -lag)
+            rest = mask[:, lag + 1 :] if lag > 0 else mask
+            mask = keras.ops.pad(rest, ((0, 0), (added, 0)), constant_values=True)
+        return mask if window.stride == 1 else mask[:, :: window.stride]

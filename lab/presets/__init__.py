@@ -11,6 +11,8 @@ from lab.exchange.links import is_link, open_link
 from lab.exchange.opening import open_path
 from lab.experiment import Experiment, parse_experiment
 from lab.presets.resnets import resnets
+from lab.store import Workspace
+from lab.store.borrowing import with_borrowed
 
 GROUPS = {
     "starters": "Starters",
@@ -55,4 +57,4 @@ def load_experiment(given: str | Path, note: Callable[[str], None] = print) -> E
     experiment, notes = open_path(path)
     for each in notes:
         note(each)
-    return anchored(experiment, path.parent)
+    return with_borrowed(Workspace.default(), anchored(experiment, path.parent))

@@ -5,9 +5,9 @@ import math
 import os
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -29,6 +29,18 @@ def replacing(path: Path) -> Iterator[Path]:
         move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_within(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Those that are not there yet. No name may lead out of the folder."""
+    for name, content in files.items():
+        target = folder.joinpath(*PurePosixPath(name).parts).resolve()
+        if folder.resolve() not in target.parents:
+            raise Refusal(f'"{name}" is not a usable file name.')
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with replacing(target) as partial:
+                partial.write_bytes(content)
 
 
 def move(source: Path, target: Path) -> None:

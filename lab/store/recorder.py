@@ -46,7 +46,7 @@ class Recorder(Generic[E]):
 
     def finish(self, state: State, error: str | None = None, **details: Any) -> None:
         self.log(f"{state.capitalize()}: {error}" if error else f"{state.capitalize()}.")
-        self.update(state=state, error=error, pid=None, **details)
+        self.update(state=state, error=error, pid=None, activity=None, **details)
 
     def requeue(self) -> None:
         (self.entry.folder / "stop").unlink(missing_ok=True)

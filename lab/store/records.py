@@ -75,6 +75,8 @@ class Checkup(BaseModel, frozen=True):
     train: dict[str, float]  # the kept model on training examples, without dropout
     noise: dict[str, float]  # the standard error of each validation score
     held_out: int  # how many examples validate
+    bridge: dict[str, float] = {}  # on the held-out part of any extra data
+    bridge_noise: dict[str, float] = {}
 
 
 class Status(BaseModel, frozen=True):
@@ -82,6 +84,7 @@ class Status(BaseModel, frozen=True):
 
     state: State
     error: str | None = None
+    activity: str | None = None  # what it does now, if that is not training
     ending: str | None = None  # why it was done before its last epoch
     fault: Literal["diverged", "memory"] | None = None
     smaller_batch: int | None = None  # that should fit, if memory ran out

@@ -54,6 +54,8 @@ class RunSummary(Summary):
     @property
     def progress_text(self) -> str:
         text = f"{len(self.history)} of {self.header.planned} epochs"
+        if self.status.activity and self.state.is_active:
+            return f"{text}: {self.status.activity}"
         left = self.seconds_left
         return text if left is None else f"{text}, {formatting.duration(math.ceil(left))} left"
 
@@ -185,11 +187,21 @@ class Run(Entry):
         """The data as it was trained on. Changed data would split differently, and leak."""
         dataset = dataset_of(self.experiment, self.workspace.cache)
         if dataset.examples.digest != self.card.digest:
+            sources = " or ".join(filter(None, (dataset.data.source, dataset.data.extra)))
             raise Refusal(
-                f"{dataset.data.source} has changed since {self.id} was trained, so its split "
+                f"{sources} has changed since {self.id} was trained, so its split "
                 "cannot be made again. Restore the data, or give examples of your own."
             )
         return dataset
+
+    def source_problem(self) -> str | None:
+        """Why its data cannot be had as it was, if it has trained on any."""
+        try:
+            if self.card_file.exists():
+                self.dataset()
+        except Refusal as refusal:
+            return str(refusal)
+        return None
 
     def weights_file(self, epoch: int) -> Path:
         return self.folder / f"weights-{epoch}.npz"

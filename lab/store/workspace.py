@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeVar
 
 from filelock import FileLock
 
 from lab.errors import Refusal
-from lab.store.files import replacing
+from lab.store.files import write_within
 from lab.store.run import Run
 from lab.store.sweep import Sweep
 
@@ -86,14 +86,7 @@ class Workspace:
         for name, content in sorted(files.items()):
             digest.update(f"{name!r}{len(content)}".encode() + content)
         folder = self.private_folder(".uploads") / digest.hexdigest()[:12]
-        for name, content in files.items():
-            target = folder.joinpath(*PurePosixPath(name).parts).resolve()
-            if folder.resolve() not in target.parents:
-                raise Refusal(f'"{name}" is not a usable file name.')
-            if not target.exists():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(target) as partial:
-                    partial.write_bytes(content)
+        write_within(folder, files)
         return folder
 
 

@@ -17,7 +17,8 @@ Values = dict[str, Any]  # a sample. It leaves out the keys that have no effect 
 
 # Changing any of these would put trials' scores on different scales.
 _FIXED: tuple[str, ...] = ("name", "task", "sweep", "parent", "data.source", "data.split")
-_FIXED += ("training.objective", "training.device")
+_FIXED += ("training.objective", "training.device", "data.extra", "data.target", "data.horizon")
+_FIXED += tuple(f"data.{key}" for key in ("time", "group", "recording", "split_column", "layout"))
 _COMPILED = ("model.", "data.", "training.optimizer", "training.batch_size", "training.precision")
 
 

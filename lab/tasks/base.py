@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import BaseModel
 
-from lab.data import DataCard
-from lab.data.examples import Array
+from lab.data import DataCard, Examples
+from lab.data.examples import Array, TargetKind
 from lab.errors import Refusal, unknown
 from lab.experiment import Training
 from lab.layers import Head
@@ -34,12 +35,19 @@ class Objective(BaseModel, frozen=True):
 
 class Task(ABC):
     name: ClassVar[str]
-    # What `measure` returns. The first is the objective. One to maximise is perfect at 1.
+    target_kind: ClassVar[TargetKind]
+    purpose: ClassVar[str]  # what it predicts
+    trivial: ClassVar[str]  # what its baseline does
+    main: ClassVar[str]  # the score that is the objective, unless another is chosen
+    fits_well: ClassVar[float] = 0.8  # of the way from the baseline to a perfect score
+    # What `measure` returns. One to maximise is perfect at 1, and one to minimise at 0.
     metrics: ClassVar[dict[str, Direction]]
     split_metrics: ClassVar[dict[str, Direction]] = {}  # what `scored` adds
 
     def objectives(self, validated: bool = True) -> list[str]:
-        held_out = [VALIDATION + name for name in self.metrics | self.split_metrics]
+        held_out = [
+            VALIDATION + name for name in {self.main: 0} | self.metrics | self.split_metrics
+        ]
         return [*held_out * validated, *self.metrics]
 
     def objective(
@@ -61,6 +69,9 @@ class Task(ABC):
 
     def shaping(self, training: Training, card: DataCard) -> dict[str, Any]:
         """The numbers that turn the loss into the cost. Raises Refusal if they do not fit."""
+        for setting in ("label_smoothing", "class_weights"):
+            if getattr(training, setting):
+                raise Refusal(f"training.{setting} does not apply to {self.name}. Leave it out.")
         return {}
 
     @abstractmethod
@@ -69,11 +80,13 @@ class Task(ABC):
         network: Callable[[Tensor], Tensor],
         batch: Mapping[str, Tensor],
         shaping: Mapping[str, Tensor],
+        card: DataCard,
     ) -> dict[str, Tensor]:
         """Each metric for each example, and given any shaping, the COST. Runs compiled.
 
         The task calls the network itself, so it may call it twice, or on parts of the batch.
-        `network` returns the head's values before its activation.
+        `network` returns the head's values before its activation. Anything else that it returns
+        is for `scored`.
         """
 
     def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
@@ -81,9 +94,29 @@ class Task(ABC):
         return measures
 
     @abstractmethod
-    def baseline(self, card: DataCard, arrays: Mapping[str, Array]) -> dict[str, float]:
-        """The same scores for a predictor that ignores its input."""
+    def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
+        """The same scores for a trivial predictor."""
 
     @abstractmethod
-    def decode(self, card: DataCard, output: Array) -> dict[str, float]:
-        """One example's output in the user's terms, the likeliest answer first."""
+    def linear(self, card: DataCard, features: Any, y: Array, penalty: float) -> Array:
+        """The weights of a linear model in place of the network. The last row is the bias."""
+
+    @abstractmethod
+    def activated(self, card: DataCard, logits: Array) -> Array:
+        """What the kept model gives: probabilities, or numbers in the targets' units."""
+
+    @abstractmethod
+    def unactivated(self, card: DataCard, outputs: Array) -> Array: ...
+
+    @abstractmethod
+    def breakdown(self, card: DataCard, outputs: Array, y: Array) -> dict[str, dict[str, Any]]:
+        """Scores for each class, label or target."""
+
+    def decode(self, card: DataCard, logits: Array) -> dict[str, float]:
+        """One example's answer in the user's terms, the likeliest first."""
+        output = self.activated(card, logits)
+        return {card.classes[index]: float(output[index]) for index in np.argsort(-output)}
+
+
+def means(measures: Mapping[str, Array]) -> dict[str, float]:
+    return {name: float(values.mean()) for name, values in measures.items()}

@@ -5,17 +5,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from lab.data import DataCard
+from lab.data import DataCard, Examples
 from lab.data.examples import Array
 from lab.errors import Refusal, unknown
 from lab.experiment import Training
 from lab.layers import Head
 from lab.settings import Tensor
-from lab.tasks.base import COST, Direction, Task
+from lab.tasks.base import COST, Direction, Task, means
 
 
 class Classify(Task):
     name = "classify"
+    target_kind = "class"
+    purpose = "one class for each example"
+    trivial = "answering by the classes' shares"
+    main = "accuracy"
     metrics: ClassVar[dict[str, Direction]] = {"accuracy": "max", "loss": "min"}
     split_metrics: ClassVar[dict[str, Direction]] = {"balanced_accuracy": "max"}
 
@@ -39,6 +43,7 @@ class Classify(Task):
         network: Callable[[Tensor], Tensor],
         batch: Mapping[str, Tensor],
         shaping: Mapping[str, Tensor],
+        card: DataCard,
     ) -> dict[str, Tensor]:
         from keras import ops
 
@@ -58,13 +63,35 @@ class Classify(Task):
         weights = _balancing(np.bincount(y))[y]
         return measures | {"balanced_accuracy": measures["accuracy"] * weights}
 
-    def baseline(self, card: DataCard, arrays: Mapping[str, Array]) -> dict[str, float]:
-        shares, y = np.array(card.class_counts) / sum(card.class_counts), arrays["y"]
-        measures = self.scored({"accuracy": y == shares.argmax(), "loss": -np.log(shares[y])}, y)
-        return {name: float(values.mean()) for name, values in measures.items()}
+    def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
+        shares, y = np.array(card.class_counts) / sum(card.class_counts), examples.y[indices]
+        return means(self.scored({"accuracy": y == shares.argmax(), "loss": -np.log(shares[y])}, y))
 
-    def decode(self, card: DataCard, output: Array) -> dict[str, float]:
-        return {card.classes[index]: float(output[index]) for index in np.argsort(-output)}
+    def linear(self, card: DataCard, features: Any, y: Array, penalty: float) -> Array:
+        from sklearn.linear_model import LogisticRegression
+
+        fit = LogisticRegression(C=1 / penalty).fit(features, y)
+        weights = np.vstack([fit.coef_.T, fit.intercept_])
+        return weights if len(card.classes) > 2 else weights * [0, 1]
+
+    def activated(self, card: DataCard, logits: Array) -> Array:
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=float)
+        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+
+    def unactivated(self, card: DataCard, outputs: Array) -> Array:
+        return np.asarray(np.log(outputs.clip(1e-300)))
+
+    def breakdown(self, card: DataCard, outputs: Array, y: Array) -> dict[str, dict[str, Any]]:
+        answers, count = outputs.argmax(axis=1), len(card.classes)
+        tallies = (np.bincount(each, minlength=count) for each in (y, answers, y[answers == y]))
+        return {
+            name: {
+                "examples": int(real),
+                "recall": float(right / real) if real else None,
+                "precision": float(right / said) if said else None,
+            }
+            for name, real, said, right in zip(card.classes, *tallies, strict=True)
+        }
 
 
 def _balancing(counts: Array) -> Array:

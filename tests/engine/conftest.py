@@ -12,10 +12,10 @@ from lab.store import Run
 
 @pytest.fixture
 def recipe_of(workspace, squares):
-    def make(layers, standardize=True, **training):
-        data = {"source": str(squares), "standardize": standardize}
+    def make(layers, standardize=True, data=None, task="classify", **training):
+        data = data or {"source": str(squares), "standardize": standardize}
         training = {"batch_size": 16, "epochs": 2, **training}
-        document = {"data": data, "model": {"layers": layers}, "training": training}
+        document = {"task": task, "data": data, "model": {"layers": layers}, "training": training}
         recipe = recipe_in(workspace, validate(document))
         return recipe, choose_plan(recipe, keras.backend.backend(), gpu=False, cores=1)
 

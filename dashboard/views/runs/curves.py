@@ -44,7 +44,7 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
         if any(bundle[1:] for bundle in series)
         else "★ the best epoch."
     )
-    baseline = " Dashed: a guess that ignores the input." * style.baseline
+    baseline = " Dashed: the trivial baseline." * style.baseline
     st.caption(f"Solid: validation. Dotted: training, with dropout. {band}{baseline}")
 
 

@@ -8,7 +8,7 @@ import streamlit as st
 from dashboard import draft, text
 from dashboard.views import entries
 from lab import formatting
-from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.data import MAX_FOLDS
 from lab.jobs import again, inspector
 from lab.store import Run
 from lab.store.catalogue import Catalogue, Listed, spread
@@ -28,6 +28,8 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
     with st.container():
         entries.remarks(summary)
         entries.status(run, summary)
+        if not summary.state.is_active:
+            _check_source(run)
     best, name = summary.best, summary.header.objective.name
     figures = [
         (f"Best {name}", formatting.score(summary.score), ""),
@@ -45,6 +47,14 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
         inspector.warm_up(run.workspace)  # Inspect is the likely next step
 
 
+def _check_source(run: Run) -> None:
+    """Once, as it is opened: a large folder takes a while to look over."""
+    if st.session_state.get("source-checked", (None,))[0] != run.id:
+        st.session_state["source-checked"] = (run.id, run.source_problem())
+    if problem := st.session_state["source-checked"][1]:
+        text.warnings([problem])
+
+
 def _actions(entry: Listed) -> None:
     run, summary = entry.run, entry.summary
     if entry.settings and not again.obstacle_to_resuming(run, summary.status):
@@ -57,6 +67,8 @@ def _actions(entry: Listed) -> None:
             draft.open_in_build(run.experiment.but(parent=run.id))
     if st.button("Inspect", icon=":material/visibility:", disabled=not summary.best):
         st.switch_page("pages/inspection.py", query_params={"run": run.id})
+    if st.button("Predict", icon=":material/bolt:", disabled=not summary.best):
+        st.switch_page("pages/predict.py", query_params={"run": run.id})
     entries.manage(run, summary, "run")
 
 

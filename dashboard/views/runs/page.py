@@ -6,7 +6,16 @@ import streamlit as st
 
 from dashboard import components, frame
 from dashboard.views import entries
-from dashboard.views.runs import advice, comparison, curves, header, layers, selection, table
+from dashboard.views.runs import (
+    advice,
+    comparison,
+    curves,
+    header,
+    layers,
+    scores,
+    selection,
+    table,
+)
 from lab.store import Workspace
 from lab.store.catalogue import Catalogue, Listed, listed
 
@@ -41,6 +50,7 @@ def _one(catalogue: Catalogue, shown: list[Listed]) -> None:
 
         views = {
             "Curves and diagnosis": partial(_overview, catalogue, entry),
+            "Scores": partial(scores.view, entry),
             "Layers": partial(layers.view, entry),
             "Compare": partial(comparison.view, catalogue, entry),
         }

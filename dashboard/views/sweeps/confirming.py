@@ -7,7 +7,7 @@ import streamlit as st
 from dashboard import components, frame, palette, text
 from dashboard.charts import Figure, figure_of
 from dashboard.components import TableRow
-from lab.experiment.parts import MAX_FOLDS
+from lab.experiment.data import MAX_FOLDS
 from lab.jobs import refining
 from lab.sweeps.confirmation import Confirmation, scores_of
 from lab.sweeps.findings import Findings

@@ -3,19 +3,21 @@
 from typing import IO, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps
+from pillow_heif import register_heif_opener
 
-from lab import formatting
-from lab.data.examples import Array, require_memory
 from lab.errors import Refusal
+from lab.portable.batch import Array, allocate, sizes
+
+register_heif_opener()
 
 # Named, because Pillow hands some other formats, such as EPS, to outside programs.
-FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF")
+FORMATS = ("JPEG", "PNG", "BMP", "GIF", "TIFF", "WEBP", "PPM", "AVIF", "HEIF")
 SUFFIXES = (
     ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm",
-    ".avif",
+    ".avif", ".heic", ".heif",
 )  # fmt: skip
-DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, Image.DecompressionBombError)
+FIX = "Choose a smaller image_size."
 _SIDEWAYS = (5, 6, 7, 8)
 
 
@@ -55,28 +57,16 @@ def decode(file: IO[bytes], shape: tuple[int, ...]) -> Array:
     return _fit(image.convert("RGB" if channels == 3 else "L"), shape)
 
 
-def why_unreadable(error: Exception) -> str:
-    if isinstance(error, UnidentifiedImageError):
-        return "not a readable image"
-    return f"not a readable image: {error}"
-
-
 def resize_arrays(x: Array, size: tuple[int, int]) -> Array:
     if not are_images(x):
         raise Refusal(
             f"image_size resizes uint8 images, but its examples are {x.dtype} arrays of "
-            f"{formatting.shape(x.shape[1:])}. Leave image_size out."
+            f"{sizes(x.shape[1:])}. Leave image_size out."
         )
-    resized = allocate(len(x), (*size, x.shape[-1]))
+    resized = allocate((len(x), *size, x.shape[-1]), np.uint8, FIX)
     for index, pixels in enumerate(x):
         resized[index] = _fit(to_image(pixels), resized.shape[1:])
     return resized
-
-
-def allocate(count: int, shape: tuple[int, ...], is_deep: bool = False) -> Array:
-    dtype = np.dtype(np.float32 if is_deep else np.uint8)
-    require_memory((count, *shape), dtype.itemsize, "Choose a smaller image_size.")
-    return np.empty((count, *shape), dtype)
 
 
 def are_images(x: Array) -> bool:

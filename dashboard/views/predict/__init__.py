@@ -1,0 +1,1 @@
+"""The Predict page: new inputs, their answers, and the export."""

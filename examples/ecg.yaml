@@ -1,0 +1,10 @@
+# One recording per row, and one class in 70 that matters: judge it by each class's recall.
+data: {source: ecg.csv.gz, target: label, layout: recording_per_row, split: {validation: 0.2, test: 0.3}}
+model:
+  layers:
+    - {type: Conv1D, filters: 16, kernel_size: 9, strides: 2, activation: relu}
+    - {type: Conv1D, filters: 16, kernel_size: 9, strides: 2, activation: relu}
+    - {type: Flatten}
+    - {type: Dropout, rate: 0.3}
+    - {type: Output}
+training: {epochs: 30, class_weights: balanced, objective: val_balanced_accuracy}

@@ -1,0 +1,8 @@
+# Regression: a penguin's mass in grams, from its other measurements.
+task: regress
+data: {source: penguins, target: body_mass_g}
+model:
+  layers:
+    - {type: Dense, units: 32, activation: tanh}
+    - {type: Output}
+training: {epochs: 300, batch_size: 16, patience: 40}

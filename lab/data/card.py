@@ -1,0 +1,43 @@
+"""All that a network needs to know of its data. It is stored with the run."""
+
+from pydantic import BaseModel
+
+from lab.portable.batch import PADDING, Encoding
+
+
+class DataCard(BaseModel, frozen=True):
+    input_shape: tuple[int, ...]
+    dtype: str
+    are_images: bool
+    labels: tuple[str, ...]
+    classes: tuple[str, ...]
+    class_counts: tuple[int, ...]  # in the training split
+    mean: tuple[float, ...] | None  # per channel, if inputs are standardised
+    variance: tuple[float, ...] | None
+    digest: str
+    tokens: int = 0  # if the inputs are rows of ids: the largest, plus one
+    learned: Encoding = {}  # how raw data becomes inputs, where its shape does not say it all
+    # Per output: the mean and deviation of a number to predict; the share of yes for a label.
+    target_mean: tuple[float, ...] = ()
+    target_scale: tuple[float, ...] = ()
+
+    @property
+    def encoding(self) -> Encoding:
+        """Enough to read new data as this was read, and to name the outputs."""
+        target = {"kind": "class", **self.learned.get("target", {})}
+        return {
+            "kind": "images" if self.are_images else "arrays",
+            **self.learned,
+            "shape": list(self.input_shape),
+            "dtype": self.dtype,
+            "target": target | {"classes": list(self.classes), "labels": list(self.labels)},
+        }
+
+    @property
+    def kind(self) -> str:
+        return str(self.encoding["kind"])
+
+    @property
+    def padding(self) -> float | None:
+        """What fills the steps after a short sequence of numbers."""
+        return PADDING if self.learned.get("is_padded") else None

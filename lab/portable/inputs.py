@@ -1,0 +1,136 @@
+"""Reading new data the way that a trained run read its own."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from lab.errors import Refusal
+from lab.portable import arrays, cells, files, listing, sheets, targets
+from lab.portable.batch import (
+    PART_NAMES,
+    PARTS,
+    Array,
+    Batch,
+    Encoding,
+    Progress,
+    Skipped,
+    described,
+    quietly,
+)
+from lab.portable.layouts import Rows, lay_out
+from lab.portable.sheets import Sheet
+
+# A path; or rows in a DataFrame; or, for a model of text, a list of texts.
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Sequence[str]
+
+
+def read(
+    source: Source, encoding: Encoding, labelled: bool = False, progress: Progress = quietly
+) -> Batch:
+    """If `labelled`, the targets are read too, and an example without one is skipped."""
+    if isinstance(source, str | os.PathLike) and arrays.is_arrays(path := _existing(source)):
+        if encoding["kind"] not in ("images", "arrays"):
+            raise Refusal("this run does not read arrays. Give data like its own.")
+        batch = arrays.read_new(arrays.load(path), encoding, labelled)
+    else:
+        with opened(source, encoding, labelled, progress) as (rows, encoding):
+            batch = from_rows(rows, encoding, labelled)
+    return with_known_targets(batch, encoding["target"]["kind"]) if labelled else batch
+
+
+def _existing(source: str | os.PathLike[str]) -> Path:
+    if not (path := Path(source).expanduser()).exists():
+        raise Refusal("no such file or folder.")
+    return path
+
+
+@contextmanager
+def opened(
+    source: Source, encoding: Encoding, labelled: bool = False, progress: Progress = quietly
+) -> Iterator[tuple[Rows, Encoding]]:
+    """The source's rows, and the encoding with the names that their columns have here."""
+
+    def rows(sheet: Sheet, folder: files.Folder) -> Rows:
+        return Rows.of(sheet, encoding)._replace(folder=folder, progress=progress)
+
+    kind, style = encoding["kind"], encoding.get("style", {})
+    if not isinstance(source, str | os.PathLike):
+        yield rows(_given_sheet(source, encoding), files.Folder(Path())), encoding
+        return
+    path = _existing(source)
+    with files.opened(path) as folder:
+        if _is_listed_in_a_table(path, folder, encoding, labelled):
+            with listing.table(path, style, progress) as (sheet, beside):
+                yield rows(sheet, beside), encoding
+        elif kind == "text" and not files.is_folder(path):
+            lines = sheets.as_text(path.read_bytes()).splitlines()
+            yield rows(_given_sheet([x for x in lines if x.strip()], encoding), folder), encoding
+        else:
+            names = {"file": listing.FILE, "text": listing.TEXT, "split_column": listing.PART}
+            target = encoding["target"] | {"columns": [listing.LABEL]}
+            sheet = listing.of_files(folder, kind, labelled, progress)
+            yield rows(sheet, folder), encoding | names | {"target": target}
+
+
+def _is_listed_in_a_table(
+    path: Path, folder: files.Folder, encoding: Encoding, labelled: bool
+) -> bool:
+    kind = encoding["kind"]
+    if kind not in listing.SUFFIXES:
+        return True
+    has_table = any(map(listing.is_table, folder.names))
+    if not files.is_folder(path):
+        if has_table and not ("file" in encoding or kind == "text"):
+            raise Refusal(f"this run reads {kind}, and not tables.")
+        return has_table
+    has_files = kind in map(listing.kind_of, folder.names)
+    return has_table and (not has_files or (labelled and encoding.get("from_table", False)))
+
+
+def _given_sheet(given: pd.DataFrame | Sequence[str], encoding: Encoding) -> Sheet:
+    if isinstance(given, pd.DataFrame):
+        return cells.styled(sheets.from_frame(given), encoding.get("style", {}) | {"decimal": "."})
+    if encoding["kind"] != "text" or not len(given):
+        raise Refusal("give a path or a DataFrame; or, to a model of text, a list of texts.")
+    return Sheet(pd.DataFrame({encoding["text"]: given}, range(1, len(given) + 1), dtype="str"))
+
+
+def from_rows(rows: Rows, encoding: Encoding, labelled: bool) -> Batch:
+    if not labelled:
+        return lay_out(rows, encoding)
+    batch = lay_out(rows._replace(y=targets.read_targets(rows.sheet, encoding["target"])), encoding)
+    assert batch.rows is not None
+    return replace(batch, part=parts_of(rows.sheet, encoding)[batch.rows[:, 1]])
+
+
+def parts_of(sheet: Sheet, encoding: Encoding) -> Array:
+    """Where the sheet puts each row. Without a word on it, in training."""
+    if not (name := sheet.find(encoding.get("split_column") or "")):
+        return np.zeros(len(sheet), np.int8)
+    places = {word: PARTS.index(part) for word, part in PART_NAMES.items()}
+    parts = sheet[name].str.lower().map(places | {"": 0})
+    if parts.isna().any():
+        row = parts.isna().idxmax()
+        raise Refusal(
+            f'row {row}, column {name}: "{sheet[name][row]}" is not train, validation or test.'
+        )
+    return np.asarray(parts, np.int8)
+
+
+def with_known_targets(batch: Batch, kind: str) -> Batch:
+    assert batch.y is not None
+    known = targets.is_known(batch.y, kind)
+    if not known.any():
+        raise Refusal("no example has a target.")
+    lost = [
+        Skipped(item=described(name), reason="it has no target") for name in batch.names[~known]
+    ]
+    batch = batch.only(known)
+    assert batch.y is not None
+    return replace(batch, y=targets.stored(batch.y, kind), skipped=[*batch.skipped, *lost])
