@@ -16,8 +16,9 @@ test: .venv/has-test
 	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
 	$(MAKE) -j2 test-on-jax test-the-rest test-on-tensorflow test-pages
 
+# The tests' networks are tiny, so compiling them is most of the time.
 test-on-jax:
-	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
+	KERAS_BACKEND=jax JAX_DISABLE_MOST_OPTIMIZATIONS=1 $(BIN)/pytest -q tests/engine
 
 test-on-tensorflow:
 	KERAS_BACKEND=tensorflow $(BIN)/pytest -q tests/engine

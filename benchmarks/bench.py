@@ -54,6 +54,8 @@ class Bench:
         job |= {
             "folder": str(self.folder),
             "layers": experiment.model.model_dump(exclude_defaults=True)["layers"],
+            "mean": card.mean,
+            "variance": card.variance,
             "epochs": experiment.training.epochs,
             "batch_size": experiment.training.batch_size,
         }

@@ -20,8 +20,8 @@ FIT = {
 }
 
 
-def build(values, **options):
-    model = keras.Sequential([keras.Input(data["x_train"].shape[1:])])
+def build(values, first=(), **options):
+    model = keras.Sequential([keras.Input(data["x_train"].shape[1:]), *first])
     for given in job["layers"][:-1]:
         layer = {k: values.get(f"model.layers.{given['name']}.{k}", v) for k, v in given.items()}
         if "Pooling" in layer["type"] and "Global" not in layer["type"]:
@@ -37,11 +37,34 @@ def build(values, **options):
     return model
 
 
-def fit(options):
+def fit(options, given=FIT):
     ends = [time.perf_counter()]
     clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
-    history = build({}, **options).fit(**FIT, callbacks=[clock]).history
+    history = build({}, **options).fit(**given, callbacks=[clock]).history
     return {"seconds": np.diff(ends).tolist(), "accuracy": max(history["val_accuracy"])}
+
+
+def fit_from_folder(folder):
+    """As Keras's guides have it, with the decoded pictures cached and prefetched."""
+    layers, edge = keras.layers, {"fill_mode": "nearest"}
+    train, validation = (
+        keras.utils.image_dataset_from_directory(
+            f"{folder}/{part}", image_size=data["x_train"].shape[1:3], batch_size=job["batch_size"]
+        )
+        .cache()
+        .prefetch(-1)
+        for part in ("train", "val")
+    )
+    first = [
+        layers.RandomFlip("horizontal"),
+        layers.RandomTranslation(0.1, 0.1, **edge),
+        layers.RandomRotation(15 / 360, **edge),
+        layers.RandomZoom(0.1, **edge),
+        layers.RandomContrast(0.2),
+        layers.Normalization(mean=job["mean"], variance=job["variance"]),
+    ]
+    given = {"x": train, "validation_data": validation, "epochs": job["epochs"], "verbose": 0}
+    return fit({"first": first}, given)
 
 
 def search(trials):
@@ -100,6 +123,8 @@ if "trials" in job:
     print(json.dumps(search(job["trials"])))
 elif "tune" in job:
     print(json.dumps(tune(**job["tune"])))
+elif "pictures" in job:
+    print(json.dumps(fit_from_folder(job["pictures"])))
 elif "fits" in job:
     print(json.dumps([fit(options) for options in job["fits"]]))
 else:

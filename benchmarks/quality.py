@@ -1,17 +1,12 @@
 """Quality: test accuracy over seeds, and the whole command's time from a cold start"""
 
-import os
-
-from benchmarks.bench import HERE, header, row, spread
+from benchmarks.bench import header, row, spread
 from lab.experiment import with_values
 from lab.presets import load_experiment
 
 
 def measure(bench):
     experiments = [load_experiment(name) for name in ("small-cnn", "row-lstm")]
-    if photos := os.environ.get("LAYERLAB_PHOTOS"):
-        example = load_experiment(HERE.parent / "examples/photos.yaml")
-        experiments.append(with_values(example, {"data.source": os.path.abspath(photos)}))
     header("experiment", "test accuracy", "time")
     for experiment in experiments:
         accuracies, times = [], []

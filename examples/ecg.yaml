@@ -7,4 +7,9 @@ model:
     - {type: Flatten}
     - {type: Dropout, rate: 0.3}
     - {type: Output}
-training: {epochs: 30, class_weights: balanced, objective: val_balanced_accuracy}
+training:
+  epochs: 60
+  patience: 30
+  class_weights: balanced
+  objective: val_balanced_accuracy
+  augmentation: {noise: 0.1}

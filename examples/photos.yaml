@@ -18,9 +18,11 @@ model:
     - {type: MaxPooling2D, name: pool_3}
     - {type: Activation, name: relu_3, activation: relu}
     - {type: Flatten}
-    - {type: Dropout, name: drop, rate: 0.5}
+    - {type: Dropout, name: drop, rate: 0.3}
     - {type: Output}
 training:
-  optimizer: {type: Adam, learning_rate: 1e-3}
+  optimizer: {type: Adam, learning_rate: 3e-3}
+  schedule: CosineDecay
+  augmentation: {mirror: true, crop: 0.06}
   epochs: 20
   batch_size: 64

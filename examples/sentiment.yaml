@@ -2,8 +2,8 @@
 data: {source: sentiment, target: label, text: text}
 model:
   layers:
-    - {type: Embedding, name: words, output_dim: 32}
-    - {type: Dropout, name: drop, rate: 0.6}
+    - {type: Embedding, name: words, output_dim: 64}
+    - {type: Dropout, name: drop, rate: 0.85}
     - {type: GlobalAveragePooling1D}
     - {type: Output}
 training:

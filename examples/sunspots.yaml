@@ -4,6 +4,6 @@ data: {source: sunspots, target: sunspots, time: year, window: 9, split: {test: 
 model:
   layers:
     - {type: Flatten}
-    - {type: Dense, units: 64, activation: relu}
+    - {type: Dense, units: 128, activation: relu, kernel_regularizer: {l2: 3e-3}}
     - {type: Output}
 training: {epochs: 300, batch_size: 16, patience: 40}

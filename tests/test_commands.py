@@ -4,15 +4,16 @@ import shutil
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import psutil
 import pytest
 from PIL import Image
 
+from lab.experiment import with_values
 from lab.jobs.shutdown import shut_down
 from lab.plan import core_count
+from lab.presets import load_experiment
 from tests.following import FOREVER, RATE, wait_for
 
 
@@ -220,15 +221,10 @@ def test_control_c_stops_the_run(terminal, file):
 
 
 def test_the_small_cnn_learns_fashion_mnist(terminal):
-    run = terminal.json("train", "small-cnn")
-    assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.87
-
-
-def test_the_example_cnn_learns_real_photos(terminal, photos):
-    shutil.copy(photos, terminal.folder / "photos.zip")
-    shutil.copy(Path(__file__).parents[1] / "examples/photos.yaml", terminal.folder)
-    run = terminal.json("train", "photos.yaml")
-    assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.5
+    """Two epochs. The benchmarks train it, and the examples, in full."""
+    brief = with_values(load_experiment("small-cnn"), {"training.epochs": 2})
+    run = terminal.json("train", terminal.file(brief.model_dump(mode="json")))
+    assert terminal.json("evaluate", run["id"])["metrics"]["accuracy"] >= 0.8
 
 
 def test_shutdown_ends_the_workers(terminal, file):

@@ -8,6 +8,8 @@ from lab.engine.state import Batches
 
 _SCORING_VALUES = 8_000_000  # activations in one scoring batch
 _MAX_SCORING_BATCH = 512
+# For a batch of one, TensorFlow 2.22's oneDNN convolution takes a path that is 50 times slower.
+FEWEST = 2
 
 
 def epoch_order(indices: Array, seed: int, epoch: int) -> Array:
@@ -40,7 +42,9 @@ def scoring_size(count: int, analysis: Analysis, batch_size: int) -> int:
 
     Training's `batch_size` is always safe, as scoring needs less memory.
     """
-    largest = min(_MAX_SCORING_BATCH, max(batch_size, _SCORING_VALUES // analysis.activations))
+    largest = min(
+        _MAX_SCORING_BATCH, max(FEWEST, batch_size, _SCORING_VALUES // analysis.activations)
+    )
     return -(-count // -(-count // largest))
 
 

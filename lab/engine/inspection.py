@@ -13,7 +13,7 @@ from keras import ops
 from lab.architecture.wiring import flow
 from lab.backends import backend
 from lab.data.examples import Array
-from lab.engine.batches import padded, scoring_size
+from lab.engine.batches import FEWEST, padded, scoring_size
 from lab.engine.network import Network
 from lab.engine.state import on_device
 from lab.errors import Refusal, unknown
@@ -48,7 +48,8 @@ def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
         return output
 
     task, card = task_named(run.experiment.task), run.card
-    flow(keras, network.layers, ops.convert_to_tensor(example[None].astype(np.float32)), apply)
+    x = np.stack([example] * FEWEST).astype(np.float32)
+    flow(keras, network.layers, ops.convert_to_tensor(x), apply)
     return LayerView(**seen)
 
 

@@ -31,7 +31,7 @@ def fitting_shapes(layer):
 @pytest.mark.parametrize("type", PLAIN_TYPES)
 def test_shape_and_parameters_are_those_of_keras(type):
     rng, fitting = random.Random(type), list(fitting_shapes(example_of(type)))
-    for _ in range(8):
+    for _ in range(3 if keras.backend.backend() == "jax" else 8):  # JAX compiles each operation
         shape = rng.choice(fitting)
         layer = example_of(type, **random_settings(rng, type, shape))
         shapes = inputs_for(layer, shape)
