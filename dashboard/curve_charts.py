@@ -19,6 +19,8 @@ from lab.tasks.base import VALIDATION
 AXES = ("epoch", "step", "time")
 Trace = dict[str, Any]
 
+_INITIALS = ("auc", "mae", "rmse")
+
 
 class Style(NamedTuple):
     axis: str = "epoch"
@@ -60,7 +62,7 @@ def curves(bundles: Sequence[Sequence[Series]], metric: str, style: Style) -> Fi
         yaxis["autorangeoptions"] = _range_after(start, traces + shapes)
     return figure_of(
         traces + shapes,
-        metric.capitalize().replace("_", " "),
+        metric.upper() if metric in _INITIALS else metric.capitalize().replace("_", " "),
         "seconds" if style.axis == "time" else style.axis,
         xaxis={"rangemode": "tozero"},
         yaxis=yaxis,

@@ -91,8 +91,9 @@ def example_tile(example: Array, card: DataCard, caption: str = "", **picking: A
         example = (example - card.mean) / np.sqrt(card.variance)
     if example.ndim == 2 and example.shape[1] <= len(_LINES) and len(example) > 1:
         return tile(_traces(example), caption, **picking)
-    pixels = example_pixels(example, card.are_images)
-    return tile(pixels[::-1] if card.kind == "audio" else pixels, caption, **picking)
+    if card.kind == "audio":  # low notes at the bottom
+        example = example[:, ::-1] - example.min()
+    return tile(example_pixels(example, card.are_images), caption, **picking)
 
 
 def _traces(steps: Array) -> Array:

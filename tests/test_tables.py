@@ -125,7 +125,8 @@ def test_any_spelling_of_a_number_gives_that_number(cents, marks):
         ("a,y\n1,p\n", {"task": "regress"}, "y does not hold numbers"),
         ("a,y,s\n1,p,later\n", {"split_column": "s"}, '"later" is not train, validation or test'),
         ("a,y\n", {}, "no rows below its header"),
-        ("\n\n", {}, "empty"),
+        ("", {}, "it is empty"),
+        ("a,y\n1,\n2,\n", {"target": "y"}, "empty in every row"),
     ],
 )
 def test_what_is_wrong_or_in_doubt_is_named(table, content, settings, message):
@@ -244,3 +245,9 @@ def test_the_task_and_the_roles_are_proposed(real, name, kind, settings):
     proposed_kind, proposed = propose(str(real(name)) if "." in name else name)
     proposed |= {"ignore": list(proposed["ignore"])} if "ignore" in proposed else {}
     assert (proposed_kind, proposed) == (kind, settings)
+
+
+def test_prose_is_the_input_even_beside_other_columns(table):
+    frame = pd.read_csv(BUNDLED["sentiment"])[:60].assign(stars=3)
+    examples = table(frame).examples
+    assert examples.encoding["kind"] == "text" and examples.notes[0].startswith("Not used: stars.")

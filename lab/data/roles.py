@@ -18,6 +18,7 @@ from lab.portable.sheets import Sheet, simplified
 
 FEATURES = ("number", "category", "date")
 _FEW_CLASSES = 20
+_PROSE = 50  # characters; a column of names has fewer
 _ORDERING = ("time", "group", "recording", "split_column")  # never inputs, so ignoring one is moot
 _USUAL_NAMES = {
     "target": "labels?|target|y",
@@ -90,7 +91,8 @@ class Roles:
         settle("target", others if is_sole else self.usual("target", [*others, *free("text")]))
         if "file" not in roles.values():
             texts = free("text") or [x for x in free("category") if self.is_varied(x)]
-            settle("text", texts if texts == free("text", *FEATURES) else [])
+            prose = [x for x in free("text") if sheet[x].iloc[:1000].str.len().mean() > _PROSE]
+            settle("text", texts if texts == free("text", *FEATURES) else prose)
 
         has_one_input = {"text", "file"} & set(roles.values())
         for name, kind in self.kinds.items():
@@ -154,6 +156,8 @@ class Roles:
         if not targets:
             columns = formatting.listing(self.sheet.columns, 30)
             raise Refusal(f"data.target must name the column to predict. There are: {columns}.")
+        if empty := [name for name in targets if (self.sheet[name] == "").all()]:
+            raise Refusal(f"the target, {empty[0]}, is empty in every row.")
         if self.target_kind == "class" and len(targets) > 1:
             raise Refusal("classify takes one target. For several yes-or-no ones, use multilabel.")
         return targets

@@ -167,7 +167,8 @@ def times(sheet: Sheet, name: str) -> Array:
 def keys(column: pd.Series) -> pd.Series:
     """What makes two cells the same category. Single letters keep their case, as A and a do."""
     codes, distinct = pd.factorize(column)
-    text = pd.Series(distinct).str.normalize("NFC").str.replace(r"\s+", " ", regex=True)
+    text = pd.Series(distinct).str.normalize("NFKC").str.replace(r"[\s\x00]+", " ", regex=True)
+    text = text.str.strip()
     text = text.str.replace(r"^(-?\d+)[.,]0{1,2}$", r"\1", regex=True)
     return text.mask(text.str.len() > 1, text.str.casefold()).iloc[codes].set_axis(column.index)
 

@@ -125,6 +125,8 @@ def _read_book(content: bytes) -> Sheet:
 
 
 def _read_text(text: str, progress: Progress) -> Sheet:
+    if not text.strip():
+        raise Refusal("it is empty.")
     start = text[:_SURVEYED_CHARACTERS]
     declared = re.match(r'"?sep=(.)"?[\r\n]', start)
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda x: _fitness(start, x))

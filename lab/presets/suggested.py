@@ -22,7 +22,7 @@ def suggested(experiment: Experiment, dataset: Dataset, pretrained: bool = False
     if count < 1000 and card.classes and dataset.is_validated:  # accuracy would be too coarse
         training["objective"] = "val_loss"
     backbone = [{"type": "Pretrained", "name": "backbone", "network": "mobilenet_v3_small"}]
-    layers = [*backbone, "GlobalAveragePooling2D", _dropout(0.2)] if pretrained else _layers(card)
+    layers = [*backbone, _pool("Average", 2), _dropout(0.2)] if pretrained else _layers(card)
     model = {"layers": [*layers, "Output"]}
     name = dataset.data.name.partition(".")[0][:200] or "experiment"
     return validate(
@@ -40,13 +40,17 @@ def _dropout(rate: float) -> dict[str, Any]:
     return {"type": "Dropout", "rate": rate}
 
 
+def _pool(kind: str, axes: int) -> dict[str, Any]:
+    return {"type": f"Global{kind}Pooling{axes}D", "name": "pool"}
+
+
 def _layers(card: DataCard) -> list[Any]:
     shape, dense = card.input_shape, {"type": "Dense", "units": 64, "activation": "relu"}
     if card.kind == "text" and card.encoding["tokens"] == "words":
-        return [{"type": "Embedding", "output_dim": 32}, _dropout(0.6), "GlobalAveragePooling1D"]
+        return [{"type": "Embedding", "output_dim": 32}, _dropout(0.6), _pool("Average", 1)]
     if card.kind == "text":
         reader = {"type": "Conv1D", "filters": 64, "kernel_size": 5, "padding": "same"}
-        return [{"type": "Embedding", "output_dim": 16}, reader, "ReLU", "GlobalMaxPooling1D"]
+        return [{"type": "Embedding", "output_dim": 16}, reader, "ReLU", _pool("Max", 1)]
     if len(shape) == 1:
         return [dense, _dropout(0.1), dense] if card.classes else [dense]
     if "horizon" in card.encoding or len(shape) > 4 or prod(shape) < 64:
@@ -58,4 +62,4 @@ def _layers(card: DataCard) -> list[Any]:
         window = {"kernel_size": 2 * stride + 1 if axes == 1 else 3, "strides": stride}
         layers.append({"type": "ConvBlock", "filters": filters, **window})
         side //= stride
-    return [*layers, "GlobalAveragePooling1D" if axes == 1 else "Flatten", _dropout(0.2)]
+    return [*layers, _pool("Average", 1) if axes == 1 else "Flatten", _dropout(0.2)]

@@ -87,7 +87,8 @@ def settings(dataset: Dataset | None) -> None:
     ]
     names = [*_SETTINGS.get(dataset.card.kind if dataset else "", ()), *names]
     names += ["window", "horizon"] * (task_named(experiment.task).target_kind == "future")
-    names += ["split.validation", "split.test", "split.seed", "standardize"]
+    names += ["split.validation", "split.test", "split.seed"]
+    names += ["standardize"] * ("tokens" not in names)
     forms.grid([setting_at(experiment, f"data.{name}") for name in dict.fromkeys(names)], 2)
     frame.fold("Extra training data", source.extra)
     if dataset:

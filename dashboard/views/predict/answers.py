@@ -48,14 +48,16 @@ def view(runs: list[Run], source: Source, crops: bool) -> None:
     if answers.x is not None and len(card.input_shape) > 1:
         cards = (
             f"<div>{tiles.grid([tiles.example_tile(x, card, described(row['input']))], 130)}"
-            f"{_answer(row, card)}</div>"
+            f"{' · '.join(_answer(row, card))}</div>"
             for x, row in zip(answers.x[places], rows, strict=True)
         )
         slot.html(f'<div class="ll-cards">{"".join(cards)}</div>')
     else:
-        names = (f"{row.get('series', '')} {described(row['input'])}" for row in rows)
-        cells = zip(map(escape, names), (_answer(row, card) for row in rows), strict=True)
-        slot.html(text.table(["Input", "Answer"], cells))
+        targets = [] if card.classes else card.encoding["target"]["columns"]
+        headings = ["Input", *([f">{name}" for name in targets] or ["Answer"])]
+        names = (escape(f"{row.get('series', '')} {described(row['input'])}") for row in rows)
+        cells = ([name, *_answer(row, card)] for name, row in zip(names, rows, strict=True))
+        slot.html(f'<div class="ll-brief">{text.table(headings, cells)}</div>')
 
 
 def _answers(runs: list[Run], source: Source, crops: bool, steps: int | None) -> Answers:
@@ -70,11 +72,11 @@ def _answers(runs: list[Run], source: Source, crops: bool, steps: int | None) ->
     return kept
 
 
-def _answer(row: dict[str, Any], card: DataCard) -> str:
+def _answer(row: dict[str, Any], card: DataCard) -> list[str]:
+    """A number for each target, or else the likeliest classes as one."""
     if not card.classes:
         names = card.encoding["target"]["columns"]
-        values = ((name, row.get(f"prediction_{name}", row["prediction"])) for name in names)
-        return " · ".join(f"{escape(name)} <b>{value:,.6g}</b>" for name, value in values)
+        return [f"<b>{row.get(f'prediction_{name}', row['prediction']):,.6g}</b>" for name in names]
     shares = np.array([row[f"p_{name}"] for name in card.classes])
     likeliest = np.argsort(-shares)[: max(_LIKELIEST, (shares >= 0.5).sum())]
-    return "".join(text.share(card.classes[index], shares[index]) for index in likeliest)
+    return ["".join(text.share(card.classes[index], shares[index]) for index in likeliest)]
