@@ -9,17 +9,16 @@ from typing import Any
 import psutil
 
 from lab import formatting
-from lab.architecture import Analysis, Row, analyse
+from lab.architecture import Analysis, analyse
 from lab.architecture.memory import Footprint, Scenario
-from lab.architecture.wiring import ends
 from lab.arithmetic import UNKNOWN
 from lab.data import DataCard, Dataset, Progress, load_dataset
 from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.experiment.sharing import takes_dropout
 from lab.layers import Layer, Misfit, Needs, Shape
-from lab.layers.base import INPUT
 from lab.layers.core import Embedding, Output
+from lab.obstacles import require_suited, require_trainable
 from lab.tasks import Objective, Task, task_named
 from lab.weights import borrowed_encoding, pretrained_in
 
@@ -159,8 +158,8 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
     analysis = (counted or calculate(experiment, card)).checked()
     if analysis.input_shape != card.input_shape:
         analysis = analyse(experiment.model, card.input_shape, needs_of(experiment, card)).checked()
-    _require_trainable(analysis)
-    _require_suited(experiment, analysis, card)
+    require_trainable(analysis)
+    require_suited(experiment, analysis, card)
     if experiment.model.dropout is not None and not any(
         map(takes_dropout, experiment.model.layers)
     ):
@@ -179,54 +178,6 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
 def _admits(declared: Shape, actual: Shape) -> bool:
     pairs = zip(declared, actual, strict=False)
     return len(declared) == len(actual) and all(size in (UNKNOWN, real) for size, real in pairs)
-
-
-def _require_trainable(analysis: Analysis) -> None:
-    if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
-        raise Refusal(
-            "the network has no head. End it with an Output layer, in place of any last dense "
-            "layer and softmax."
-        )
-    for row in map(analysis.by_name.__getitem__, ends(analysis.layers)):
-        if not isinstance(row.layer, Output):
-            raise Refusal(f"{row.owner}: feeds nothing. Name it in a layer's inputs, or remove it.")
-    for row in analysis.rows:
-        if isinstance(row.applied, Embedding) and row.layer.inputs != (INPUT,):
-            raise Refusal(f"{row.owner}: needs the data's ids as they are. Feed it from the input.")
-        if getattr(row.applied, "activation", None) == "softmax":
-            _require_useful_softmax(analysis, row)
-    if not analysis.trainable_params:
-        raise Refusal("every layer is frozen, so there is nothing to train.")
-
-
-def _require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -> None:
-    """To this kind of data."""
-    readers = analysis.readers[INPUT]
-    takes_ids = any(isinstance(row.applied, Embedding) for row in readers)
-    if card.kind == "text" and not all(isinstance(row.applied, Embedding) for row in readers):
-        raise Refusal("text comes as ids, whose sizes mean nothing. Start with an Embedding.")
-    for layer in pretrained_in(experiment):
-        if analysis.blocks[layer.name].inputs != (INPUT,):
-            raise Refusal(f"{layer.name}: needs the data as it is. Feed it from the input.")
-        if not card.are_images and (layer.borrowed is None or layer.borrowed.are_images):
-            raise Refusal(f"{layer.name}: was trained on pictures, and this data has none.")
-        if layer.waits >= experiment.training.epochs:
-            raise Refusal(f"{layer.name}: fine_tune_after must be below training.epochs.")
-    for name in experiment.training.augmentation.active:
-        if takes_ids or not (card.are_images or name == "noise"):
-            needs = "numbers" if name == "noise" else "pictures"
-            raise Refusal(f"training.augmentation.{name} needs {needs}. Turn it off for this data.")
-
-
-def _require_useful_softmax(analysis: Analysis, row: Row) -> None:
-    if row.output_shape and row.output_shape[-1] == 1:
-        raise Refusal(f"{row.owner}: a softmax over one unit always gives 1. Use sigmoid or relu.")
-    for head in analysis.readers[row.name]:
-        if isinstance(head.layer, Output):
-            raise Refusal(
-                f"{row.owner}: ends in a softmax, and {head.name} would apply another. Remove it, "
-                "or use relu there."
-            )
 
 
 def training_memory(analysis: Analysis, scenario: Scenario) -> dict[str, int]:

@@ -62,6 +62,11 @@ def quietly(done: int, total: int) -> None:
     pass
 
 
+def stretch(progress: Progress, start: int, end: int) -> Progress:
+    """For one stage of the work, in per cent."""
+    return lambda done, total: progress(start + (end - start) * done // total, 100)
+
+
 def sizes(shape: Sequence[int]) -> str:
     return "×".join(map(str, shape))
 

@@ -1,0 +1,167 @@
+"""From a sheet's rows to examples: split first, then learn from the training rows, then encode."""
+
+import numpy as np
+import pandas as pd
+
+from lab.data import formats, learning
+from lab.data.examples import UNUSED, Array, Examples, Progress, Request, compact
+from lab.data.roles import FEATURES
+from lab.data.split import split_groups, split_times
+from lab.data.suspects import suspects
+from lab.errors import Refusal
+from lab.experiment import Data
+from lab.portable import cells, columns, inputs, layouts, targets
+from lab.portable.batch import Encoding, stretch
+from lab.portable.layouts import Rows
+from lab.portable.sheets import Sheet
+
+_DEFAULT_WINDOW = 32
+_BORROWED = ("columns", "scaled", "tokens", "vocabulary", "audio", "rate", "relative")
+
+
+class Encoder:
+    def __init__(
+        self, request: Request, rows: Rows, encoding: Encoding, progress: Progress
+    ) -> None:
+        self.request, self.encoding, self.progress = request, encoding, progress
+        self.data: Data = request.data
+        self.kind, self.sheet = encoding["kind"], rows.sheet
+        self.y = targets.read_targets(rows.sheet, encoding["target"])
+        self.rows = rows._replace(y=self.y, progress=stretch(progress, 30, 100))
+        self.given_part = inputs.parts_of(rows.sheet, encoding)
+        self.notes: list[str] = []
+
+    def examples(self, notes: list[str]) -> Examples:
+        # Pictures and arrays teach the encoding nothing, so one reading serves any split.
+        is_split = self.kind not in ("images", "arrays") or "time" in self.encoding
+        part, splitting = self._split() if is_split else (self.given_part, "")
+        if not (part == 0).any():
+            raise Refusal("nothing is left to train on. It needs more examples with a target.")
+        encoding = self.encoding | self._learn(np.flatnonzero(part == 0))
+        if (borrowed := self.request.borrowed) and borrowed["kind"] == self.kind:
+            encoding |= {key: borrowed[key] for key in _BORROWED if key in borrowed}
+        batch = layouts.lay_out(self.rows, encoding)
+        batch = inputs.with_known_targets(batch, self.request.target_kind)
+        assert batch.y is not None and batch.rows is not None
+        first, last = part[batch.rows[:, 0]], part[batch.rows[:, 1]]
+        if self.kind == "recordings" and (first != last).any():
+            name = batch.names[(first != last).argmax()]
+            raise Refusal(f'recording "{name}" lies in two parts, or in two groups.')
+        if self.kind in ("recordings", "recording_per_row", "audio"):
+            encoding["is_padded"] = True
+        y, classes = batch.y, encoding["target"].pop("classes")
+        del encoding["target"]["labels"]
+        if y.ndim == 1:  # a class may have lost all its examples
+            present, y = np.unique(y, return_inverse=True)
+            y, classes = y.astype(np.int32), [classes[index] for index in present]
+        names = self.sheet.cells.index.to_numpy()[batch.rows[:, 0]]
+        has_own_names = self.kind != "text" or not encoding.get("from_table")
+        return Examples(
+            *(batch.x, y, np.where(first == last, last, UNUSED).astype(np.int8), classes, classes),
+            are_images=self.kind == "images",
+            skipped=batch.skipped,
+            encoding=encoding,
+            is_split=is_split,
+            splitting=splitting or ("by group" if "group" in encoding else ""),
+            group=self._groups()[batch.rows[:, 0]][: None if "group" in encoding else 0],
+            names=compact(batch.names if has_own_names else names),
+            notes=[*self.notes, *notes, *batch.notes],
+        )
+
+    def _groups(self) -> Array:
+        name = self.encoding.get("group") or self.encoding.get("series")
+        if not name:
+            return np.arange(len(self.sheet))
+        if (unnamed := self.sheet[name] == "").any():
+            raise Refusal(f"row {unnamed.idxmax()} has no {name}. Fill it in on every row.")
+        groups: Array = pd.factorize(cells.keys(self.sheet[name]), sort=True)[0]
+        return groups
+
+    def _split(self) -> tuple[Array, str]:
+        """Each row's part, and how it was chosen."""
+        encoding, given, groups = self.encoding, self.given_part, self._groups()
+        is_grouped = "series" in encoding
+        is_timed = self.kind == "windows" or "time" in encoding
+        if self.request.target_kind == "future" or (is_timed and not is_grouped):
+            if "time" in encoding:
+                times = cells.times(self.sheet, encoding["time"])
+            else:
+                times = pd.Series(groups * 0).groupby(self.rows.series).rank("first", pct=True)
+            return split_times(np.asarray(times), given, self.data.split), "by time"
+        y = self.y
+        if self.kind == "recordings":
+            y = pd.DataFrame(y).groupby(self.rows.series).transform("first").to_numpy()
+        used = targets.is_known(y, self.request.target_kind) | (self.kind == "windows")
+        strata = np.nan_to_num(y[used, 0]) * (self.request.target_kind == "class")
+        part = np.full(len(y), UNUSED, np.int8)
+        if used.any():
+            part[used] = split_groups(
+                strata.astype(int), given[used], groups[used], self.data.split
+            )
+        if is_grouped and (pd.Series(given).groupby(groups).nunique() > 1).any():
+            self.notes.append("The data's own split puts one group into two parts.")
+        return part, "by group" if is_grouped else ""
+
+    def _learn(self, train: Array) -> Encoding:
+        data, encoding, sheet = self.data, self.encoding, self.sheet.take(train)
+        if self.kind in formats.OF_KIND:
+            rows = self.rows._replace(sheet=sheet) if self.kind == "audio" else self.rows
+            assert rows.folder
+            names, progress = layouts.file_names(rows, encoding), stretch(self.progress, 0, 30)
+            learned = formats.OF_KIND[self.kind](rows.folder, names, data, progress)
+            lengths = learned.pop("lengths", None)
+            return learned | (self._length(np.array(lengths)) if lengths else {})
+        if self.kind == "text":
+            texts = sheet[encoding["text"]].tolist()
+            vocabulary, lengths = learning.learn_vocabulary(texts, data.tokens, data.vocabulary)
+            return {"tokens": data.tokens, "vocabulary": vocabulary, **self._length(lengths)}
+        if self.kind == "recording_per_row":
+            if not encoding["steps"]:
+                raise Refusal("it has no columns of numbers to be a recording's steps.")
+            return {"length": data.length or len(encoding["steps"])}
+        learned = self._learn_columns(sheet, train)
+        if self.kind == "recordings":
+            learned |= self._length(np.unique(self.rows.series[train], return_counts=True)[1])
+        if self.kind == "windows":
+            learned |= self._learn_windows(sheet, self.rows.series[train], learned)
+        return learned
+
+    def _length(self, lengths: Array) -> Encoding:
+        return {"length": self.data.length or learning.usual_length(lengths)}
+
+    def _learn_columns(self, sheet: Sheet, train: Array) -> Encoding:
+        target = self.encoding["target"]
+        features = {x: role for x, role in self.encoding["roles"].items() if role in FEATURES}
+        found = {}
+        if target["kind"] != "future" and self.kind == "table":
+            found = suspects(sheet, features, self.y[train, 0], target["kind"] != "numbers")
+        self.notes += [f"{name} {fault}. Put it in data.ignore." for name, fault in found.items()]
+        if target["kind"] == "future":  # their own past comes first
+            features = dict.fromkeys(target["columns"], "number") | features
+        learned = []
+        for done, (name, kind) in enumerate(features.items()):
+            learned.append(learning.learn_column(sheet, name, kind))
+            learned[-1] |= {"gaps": False} if name in target["columns"] else {}
+            self.progress(done + 1, 2 * len(features))
+        scaled = [each for column in learned for each in columns.channels(column).values()]
+        if not scaled:
+            raise Refusal(
+                "no column is left as an input. To read one as text, name it in data.text."
+            )
+        return {"columns": learned, "scaled": scaled}
+
+    def _learn_windows(self, sheet: Sheet, series: Array, learned: Encoding) -> Encoding:
+        data, values = self.data, columns.encode(sheet, learned["columns"], series)[0]
+        is_forecast = self.request.target_kind == "future"
+        wanted = data.relative if is_forecast else bool(data.relative)
+        relative = [
+            is_scaled and (learning.drifts(channel, series) if wanted is None else wanted)
+            for channel, is_scaled in zip(values.T, learned["scaled"], strict=True)
+        ]
+        if time := self.encoding.get("time"):
+            gaps = np.diff(cells.times(self.sheet, time))[np.diff(self.rows.series) == 0]
+            if len(gaps) and (count := (gaps > 1.5 * np.median(gaps)).sum()):
+                self.notes.append(f"{time} jumps {count:,} times. Rows count as evenly spaced.")
+        window = data.window or max(1, min(_DEFAULT_WINDOW, int(np.bincount(series).max()) // 4))
+        horizon = {"horizon": data.horizon} if is_forecast else {}
+        return {"window": window, "stride": data.stride, "relative": relative, **horizon}

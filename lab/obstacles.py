@@ -1,0 +1,58 @@
+"""What would keep a network from learning, though each of its layers fits."""
+
+from lab.architecture import Analysis, Row
+from lab.architecture.wiring import ends
+from lab.data import DataCard
+from lab.errors import Refusal
+from lab.experiment import Experiment
+from lab.layers.base import INPUT
+from lab.layers.core import Embedding, Output
+from lab.weights import pretrained_in
+
+
+def require_trainable(analysis: Analysis) -> None:
+    if not analysis.rows or not isinstance(analysis.rows[-1].layer, Output):
+        raise Refusal(
+            "the network has no head. End it with an Output layer, in place of any last dense "
+            "layer and softmax."
+        )
+    for row in map(analysis.by_name.__getitem__, ends(analysis.layers)):
+        if not isinstance(row.layer, Output):
+            raise Refusal(f"{row.owner}: feeds nothing. Name it in a layer's inputs, or remove it.")
+    for row in analysis.rows:
+        if isinstance(row.applied, Embedding) and row.layer.inputs != (INPUT,):
+            raise Refusal(f"{row.owner}: needs the data's ids as they are. Feed it from the input.")
+        if getattr(row.applied, "activation", None) == "softmax":
+            _require_useful_softmax(analysis, row)
+    if not analysis.trainable_params:
+        raise Refusal("every layer is frozen, so there is nothing to train.")
+
+
+def require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -> None:
+    """To this kind of data."""
+    readers = analysis.readers[INPUT]
+    takes_ids = any(isinstance(row.applied, Embedding) for row in readers)
+    if card.kind == "text" and not all(isinstance(row.applied, Embedding) for row in readers):
+        raise Refusal("text comes as ids, whose sizes mean nothing. Start with an Embedding.")
+    for layer in pretrained_in(experiment):
+        if analysis.blocks[layer.name].inputs != (INPUT,):
+            raise Refusal(f"{layer.name}: needs the data as it is. Feed it from the input.")
+        if not card.are_images and (layer.borrowed is None or layer.borrowed.are_images):
+            raise Refusal(f"{layer.name}: was trained on pictures, and this data has none.")
+        if layer.waits >= experiment.training.epochs:
+            raise Refusal(f"{layer.name}: fine_tune_after must be below training.epochs.")
+    for name in experiment.training.augmentation.active:
+        if takes_ids or not (card.are_images or name == "noise"):
+            needs = "numbers" if name == "noise" else "pictures"
+            raise Refusal(f"training.augmentation.{name} needs {needs}. Turn it off for this data.")
+
+
+def _require_useful_softmax(analysis: Analysis, row: Row) -> None:
+    if row.output_shape and row.output_shape[-1] == 1:
+        raise Refusal(f"{row.owner}: a softmax over one unit always gives 1. Use sigmoid or relu.")
+    for head in analysis.readers[row.name]:
+        if isinstance(head.layer, Output):
+            raise Refusal(
+                f"{row.owner}: ends in a softmax, and {head.name} would apply another. Remove it, "
+                "or use relu there."
+            )
