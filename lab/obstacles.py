@@ -39,6 +39,17 @@ def require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -
             raise Refusal(f"{layer.name}: needs the data as it is. Feed it from the input.")
         if not card.are_images and (layer.borrowed is None or layer.borrowed.are_images):
             raise Refusal(f"{layer.name}: was trained on pictures, and this data has none.")
+        data, lender = experiment.data, layer.borrowed
+        if (
+            data
+            and lender
+            and lender.data == data.subject
+            and lender.split != data.split.model_dump_json()
+        ):
+            raise Refusal(
+                f"{layer.name}: {lender.run} learned from this data under another split, so it has "
+                "seen examples that are held out here. Use the same data.split."
+            )
         if layer.waits >= experiment.training.epochs:
             raise Refusal(f"{layer.name}: fine_tune_after must be below training.epochs.")
     for name in experiment.training.augmentation.active:

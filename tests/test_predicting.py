@@ -102,7 +102,9 @@ def test_the_documented_lines_of_python_work(terminal, in_terminal):
     assert names["scores"]["metrics"]["accuracy"] > 0.73
     encoding = json.loads((terminal.folder / "reviews-model/encoding.json").read_bytes())
     assert encoding["target"]["classes"] == ["negative", "positive"]
-    with pytest.raises(api.Refusal, match='unknown column "text"'):
+    column = pd.Series(["dull", None], index=[7, 3])
+    assert list(api.predict(names["run"], column)["input"]) == ["dull", ""]
+    with pytest.raises(api.Refusal, match='needs the column "text"'):
         api.predict(names["run"], pd.DataFrame({"words": ["fine"], "n": [1]}))
 
 

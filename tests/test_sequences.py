@@ -146,3 +146,48 @@ def test_a_tone_lands_in_its_mel_band_whatever_the_files_rate_and_channels(tmp_p
     assert [each["item"] for each in examples.skipped] == ["b/broken.wav"]
     wave = load(tmp_path / "sounds", audio="waveform", split=WHOLE).examples.x[0, :4000, 0]
     np.testing.assert_allclose(wave, soundfile.read(tmp_path / "sounds/a/1.wav")[0], atol=1e-6)
+
+
+def test_recordings_that_are_numbered_within_each_subject_stay_apart(table):
+    rows = np.arange(120)
+    columns = {"subject": rows // 12, "trial": rows // 3 % 4, "v": rows, "y": rows // 3 % 2}
+    dataset = table(columns, group="subject", recording="trial")
+    assert dataset.examples.x[..., 0].tolist() == rows.reshape(40, 3).tolist()
+    people = [set(indices // 4) for indices in dataset.indices.values()]
+    assert sum(map(len, people)) == len(set.union(*people)) == 10
+
+
+@pytest.mark.parametrize(
+    ("pattern", "pace", "following"),
+    [
+        ("%b-%y", "MS", "2021-01-01"),
+        ("%Y%m%d", "D", "2020-01-13"),
+        ("%FT00:00+02:00", "D", "2020-01-12 22:00:00+00:00"),
+    ],
+)
+def test_a_forecast_starts_after_the_last_known_value(table, tmp_path, pattern, pace, following):
+    times = pd.date_range("2020-01-01", periods=14, freq=pace).strftime(pattern)
+    columns = {"when": times, "v": [*range(12), None, None]}
+    encoding = table(columns, task="forecast", time="when", window=3, split=WHOLE).card.encoding
+    answers = answer(tmp_path / "table.csv", encoding, lambda x: x[:, -1] - x[:, -2])
+    assert answers.table.to_dict("records") == [{"input": following, "prediction": 12}]
+    assert "no target" in answers.notes[0]
+
+
+def test_a_horizon_that_no_held_out_window_fits_is_refused(table):
+    with pytest.raises(Refusal, match="no window fits into its 15 validation rows"):
+        table({"v": range(100)}, task="forecast", window=12, horizon=24)
+
+
+def test_extra_rows_of_a_held_out_time_do_not_join_training(table, tmp_path):
+    pd.DataFrame({"t": range(100), "v": np.arange(100) + 0.5}).to_csv(
+        tmp_path / "more.csv", index=False
+    )
+    settings = {
+        "task": "forecast",
+        "window": 3,
+        "relative": False,
+        "extra": str(tmp_path / "more.csv"),
+    }
+    dataset = table({"t": range(100), "v": range(100)}, **settings)
+    assert dataset.examples.extra == 67 and dataset.examples.y[dataset.indices["train"]].max() < 70

@@ -251,3 +251,44 @@ def test_prose_is_the_input_even_beside_other_columns(table):
     frame = pd.read_csv(BUNDLED["sentiment"])[:60].assign(stars=3)
     examples = table(frame).examples
     assert examples.encoding["kind"] == "text" and examples.notes[0].startswith("Not used: stars.")
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("5.1,3.5,setosa\n4.9,3.0,setosa\n", ["column_1", "column_2", "column_3"]),
+        ("ham\tI will be home a little after eight\nham\tOK\n", ["column_1", "column_2"]),
+        ("land,2019,2020\nPeru,3,4\nChad,5,6\n", ["land", "2019", "2020"]),
+        ("text,spam\nhello,ham\nbuy,spam\n", ["text", "spam"]),
+    ],
+)
+def test_a_first_row_is_a_header_unless_it_looks_like_the_rest(content, columns):
+    assert sheets.read_sheet(content.encode(), "t.csv").columns == columns
+
+
+def test_lists_with_commas_change_no_other_column_and_months_need_no_year(table):
+    content = 'a,b,m,y\n9.331,"1,2",May 20,p\n1.250,"2,3",Jan 15,q\n'
+    examples = table(content, categories="b", split=WHOLE["split"]).examples
+    np.testing.assert_allclose(examples.x, [[9.331, 1, 0, 0, 1], [1.25, 0, 1, 1, 0]])
+
+
+def test_labels_as_python_lists_and_as_minus_one(table):
+    whole = {"task": "multilabel", "split": WHOLE["split"]}
+    tags = pd.DataFrame({"a": range(4), "y": ["['sci fi', 'noir']", "['noir']", "[]", "NA"]})
+    examples = table(tags, **whole).examples
+    assert (examples.classes, examples.y.tolist()) == (["noir", "sci fi"], [[1, 1], [1, 0], [0, 0]])
+    with pytest.raises(Refusal, match="Write 0 for no"):
+        table("a,p,q\n1,1,-1\n2,-1,1\n", target=["p", "q"], **whole)
+
+
+def test_several_series_in_one_table_are_proposed_as_a_forecast(tmp_path):
+    months = pd.date_range("2020-01-01", periods=30, freq="MS").repeat(2)
+    columns = {
+        "month": months,
+        "store": ["a", "b"] * 30,
+        "sales": range(60),
+        "promo": [0, 0, 1] * 20,
+    }
+    pd.DataFrame(columns).to_csv(tmp_path / "sales.csv", index=False)
+    settings = {"group": "store", "target": ["sales"], "time": "month"}
+    assert propose(str(tmp_path / "sales.csv")) == ("future", settings)

@@ -19,6 +19,7 @@ from lab.cli.output import (
     say,
 )
 from lab.cli.summaries import print_entry, print_remarks
+from lab.data.concerns import empty_parts
 from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
 from lab.jobs import again, refining
@@ -45,8 +46,9 @@ def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     """Train an experiment in the background, and show its progress."""
     with reading() as progress:
         run = submit_run(Workspace.default(), load_experiment(file, note), progress)
-    examples = dataset_of(run.experiment, run.workspace.cache).examples
-    for line in examples.notes:
+    dataset = dataset_of(run.experiment, run.workspace.cache)
+    examples = dataset.examples
+    for line in examples.notes + empty_parts(dataset):
         note(f"Warning: {line}")
     if examples.skipped:
         note(f"{len(examples.skipped):,} files or rows were skipped: `layerlab data` lists them.")

@@ -9,7 +9,20 @@ _SKEWED = 4
 
 
 def concerns(dataset: Dataset) -> list[str]:
-    return [*dataset.examples.notes, *_duplicates(dataset), *_imbalance(dataset)]
+    return [
+        *dataset.examples.notes,
+        *empty_parts(dataset),
+        *_duplicates(dataset),
+        *_imbalance(dataset),
+    ]
+
+
+def empty_parts(dataset: Dataset) -> list[str]:
+    return [
+        f"There are too few examples, or groups, to hold any out for the {part} split."
+        for part in ("validation", "test")
+        if getattr(dataset.data.split, part) and not len(dataset.indices[part])
+    ]
 
 
 def _duplicates(dataset: Dataset) -> list[str]:

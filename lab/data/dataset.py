@@ -12,7 +12,7 @@ from lab.data.card import DataCard
 from lab.data.examples import BRIDGE, PARTS, Array, Examples, Progress, Request, TargetKind
 from lab.data.extra import with_extra
 from lab.data.sources import cached, read_source
-from lab.data.split import split_groups, split_indices
+from lab.data.split import split_indices
 from lab.errors import Refusal
 from lab.experiment import Data
 from lab.portable.batch import PADDING, Encoding, quietly
@@ -172,6 +172,8 @@ def dataset_from(data: Data, examples: Examples, cache: Path | None = None) -> D
                     f'{data.source}: class "{name}" has no training examples. Check that it is '
                     "spelt the same in every part, and that more than one group or time has it."
                 )
+    elif examples.classes and not (examples.y == 0).any():
+        raise Refusal(f"{data.source}: no label is ever 0. Write 0 for no: −1 means unknown.")
     _recent.clear()
     _recent[key] = dataset
     return dataset
@@ -180,8 +182,5 @@ def dataset_from(data: Data, examples: Examples, cache: Path | None = None) -> D
 def _indices(examples: Examples, data: Data) -> dict[str, Array]:
     part, y = examples.part, examples.y
     if not examples.is_split:
-        strata = y if y.ndim == 1 else np.zeros(len(y), int)
-        if not len(examples.group):
-            return split_indices(strata, part, data.split)
-        part = split_groups(strata, part, examples.group, data.split)
+        return split_indices(y if y.ndim == 1 else np.zeros(len(y), int), part, data.split)
     return {name: np.flatnonzero(part == index) for index, name in enumerate(PARTS)}

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from lab import formatting
 from lab.data import formats, learning
-from lab.data.examples import UNUSED, Array, Examples, Progress, Request, compact
+from lab.data.examples import PARTS, UNUSED, Array, Examples, Progress, Request, compact
 from lab.data.roles import FEATURES
 from lab.data.split import split_groups, split_times
 from lab.data.suspects import suspects
@@ -15,8 +16,10 @@ from lab.portable.batch import Encoding, stretch
 from lab.portable.layouts import Rows
 from lab.portable.sheets import Sheet
 
-_DEFAULT_WINDOW = 32
-_BORROWED = ("columns", "scaled", "tokens", "vocabulary", "audio", "rate", "relative")
+_DEFAULT_WINDOW, _TARGETS_CHECKED = 32, 10
+_BORROWED = (
+    "columns", "scaled", "tokens", "vocabulary", "audio", "rate", "relative", "length", "window",
+)  # fmt: skip
 
 
 class Encoder:
@@ -33,13 +36,14 @@ class Encoder:
 
     def examples(self, notes: list[str]) -> Examples:
         # Pictures and arrays teach the encoding nothing, so one reading serves any split.
-        is_split = self.kind not in ("images", "arrays") or "time" in self.encoding
+        is_split = self.kind not in ("images", "arrays") or bool(
+            {"time", "series"} & {*self.encoding}
+        )
         part, splitting = self._split() if is_split else (self.given_part, "")
         if not (part == 0).any():
             raise Refusal("nothing is left to train on. It needs more examples with a target.")
         encoding = self.encoding | self._learn(np.flatnonzero(part == 0))
-        if (borrowed := self.request.borrowed) and borrowed["kind"] == self.kind:
-            encoding |= {key: borrowed[key] for key in _BORROWED if key in borrowed}
+        encoding |= self._borrowed(encoding)
         batch = layouts.lay_out(self.rows, encoding)
         batch = inputs.with_known_targets(batch, self.request.target_kind)
         assert batch.y is not None and batch.rows is not None
@@ -47,6 +51,14 @@ class Encoder:
         if self.kind == "recordings" and (first != last).any():
             name = batch.names[(first != last).argmax()]
             raise Refusal(f'recording "{name}" lies in two parts, or in two groups.')
+        for number in (1, 2) if self.kind == "windows" else ():
+            if (count := (part == number).sum()) and not (
+                (first == number) & (last == number)
+            ).any():
+                raise Refusal(
+                    f"no window fits into its {count:,} {PARTS[number]} rows. Use a shorter "
+                    f"{'horizon' if 'horizon' in encoding else 'window'}, or a larger share."
+                )
         if self.kind in ("recordings", "recording_per_row", "audio"):
             encoding["is_padded"] = True
         y, classes = batch.y, encoding["target"].pop("classes")
@@ -62,20 +74,41 @@ class Encoder:
             skipped=batch.skipped,
             encoding=encoding,
             is_split=is_split,
-            splitting=splitting or ("by group" if "group" in encoding else ""),
-            group=self._groups()[batch.rows[:, 0]][: None if "group" in encoding else 0],
+            splitting=splitting,
+            held_out=self._held_out(part, splitting),
             names=compact(batch.names if has_own_names else names),
             notes=[*self.notes, *notes, *batch.notes],
         )
 
+    def _borrowed(self, own: Encoding) -> Encoding:
+        """What an earlier run learned, whose layers this one starts with."""
+        theirs = self.request.borrowed
+        if not theirs or theirs["kind"] != self.kind:
+            return {}
+        needed = [self.sheet[column["name"]].name for column in theirs.get("columns", ())]
+        offered = [column["name"] for column in own.get("columns", ())]
+        forecast = own["target"]["columns"] if "horizon" in own else []
+        faults = [f"{name} is not an input here" for name in needed if name not in offered]
+        faults += ["it forecast other columns"] * (forecast != needed[: len(forecast)])
+        if faults:
+            raise Refusal(f"the earlier run read {formatting.listing(needed, 8)}, but {faults[0]}.")
+        if unused := [name for name in offered if name not in needed]:
+            self.notes.append(
+                f"Not used, as the earlier run did not: {formatting.listing(unused)}."
+            )
+        return {key: theirs[key] for key in _BORROWED if key in theirs}
+
+    def _held_out(self, part: Array, splitting: str) -> Encoding:
+        """What extra data must keep clear of: these groups, from this time on."""
+        groups, is_held = inputs.group_keys(self.sheet, self.encoding), part > 0
+        found: Encoding = {} if groups is None else {"groups": sorted(set(groups[is_held]))}
+        if splitting == "by time" and "time" in self.encoding and is_held.any():
+            found["from"] = float(cells.times(self.sheet, self.encoding["time"])[is_held].min())
+        return found
+
     def _groups(self) -> Array:
-        name = self.encoding.get("group") or self.encoding.get("series")
-        if not name:
-            return np.arange(len(self.sheet))
-        if (unnamed := self.sheet[name] == "").any():
-            raise Refusal(f"row {unnamed.idxmax()} has no {name}. Fill it in on every row.")
-        groups: Array = pd.factorize(cells.keys(self.sheet[name]), sort=True)[0]
-        return groups
+        keys = inputs.group_keys(self.sheet, self.encoding)
+        return np.arange(len(self.sheet)) if keys is None else pd.factorize(keys, sort=True)[0]
 
     def _split(self) -> tuple[Array, str]:
         """Each row's part, and how it was chosen."""
@@ -132,9 +165,9 @@ class Encoder:
     def _learn_columns(self, sheet: Sheet, train: Array) -> Encoding:
         target = self.encoding["target"]
         features = {x: role for x, role in self.encoding["roles"].items() if role in FEATURES}
-        found = {}
-        if target["kind"] != "future" and self.kind == "table":
-            found = suspects(sheet, features, self.y[train, 0], target["kind"] != "numbers")
+        found: dict[str, str] = {}
+        for y in self.y[train].T[: 0 if target["kind"] == "future" else _TARGETS_CHECKED]:
+            found |= suspects(sheet, features, y, target["kind"] != "numbers")
         self.notes += [f"{name} {fault}. Put it in data.ignore." for name, fault in found.items()]
         if target["kind"] == "future":  # their own past comes first
             features = dict.fromkeys(target["columns"], "number") | features

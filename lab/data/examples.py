@@ -22,10 +22,6 @@ class Request(NamedTuple):
     borrowed: Encoding | None = None  # of an earlier run, whose layers expect their inputs so
 
 
-def _none() -> Array:
-    return np.zeros(0, np.int32)
-
-
 @dataclass(frozen=True)
 class Examples:
     x: Array  # uint8, float32, or int32 ids
@@ -39,8 +35,8 @@ class Examples:
     encoding: Encoding = field(default_factory=dict)
     is_split: bool = False  # the encoding was learned from one split, which `part` then holds
     splitting: str = ""  # how, in words
-    group: Array = field(default_factory=_none)  # those with one number go to one part
-    names: Array = field(default_factory=_none)  # rows' numbers, or bytes
+    held_out: Encoding = field(default_factory=dict)  # its groups, and the time it starts from
+    names: Array = field(default_factory=lambda: np.zeros(0, int))  # rows' numbers, or bytes
     extra: int = 0  # how many, at the end, are extra training data
     notes: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # outside the source, that it names

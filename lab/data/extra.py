@@ -10,7 +10,20 @@ from lab.data.examples import BRIDGE, Array, Examples, Progress, compact, finger
 from lab.data.unseen import named_files, read_batch
 from lab.errors import Refusal
 from lab.experiment import Data
-from lab.portable.batch import Skipped, described
+from lab.portable.batch import Batch, Encoding, Skipped, described
+
+_REPEATS = "it repeats a validation or test example"
+_SHARES = "it is of a group or a time that validates or tests"
+
+
+def _overlaps(batch: Batch, held_out: Encoding) -> Array:
+    rules = []
+    if "groups" in held_out and batch.groups is not None:
+        groups = set(held_out["groups"])
+        rules.append([group in groups for group in batch.groups])
+    if "from" in held_out and batch.times is not None:
+        rules.append((batch.times >= held_out["from"]).tolist())
+    return np.asarray(np.all(rules, axis=0)) if rules else np.zeros(len(batch.x), bool)
 
 
 def with_extra(
@@ -24,12 +37,11 @@ def with_extra(
     whole = read_batch(str(data.extra), path, card, progress)
     held_out = np.concatenate([indices["validation"], indices["test"]])
     is_copy = np.isin(fingerprints(whole.x), fingerprints(own.x)[held_out])
-    if is_copy.all():
-        raise Refusal("each of its examples repeats a validation or test example.")
-    batch, reason = whole.only(~is_copy), "it repeats a validation or test example"
-    skipped = batch.skipped + [
-        Skipped(item=described(x), reason=reason) for x in whole.names[is_copy]
-    ]
+    if not (is_kept := ~is_copy & ~_overlaps(whole, own.held_out)).any():
+        raise Refusal("each of its examples overlaps the validation or test data.")
+    batch, reasons = whole.only(is_kept), np.where(is_copy, _REPEATS, _SHARES)
+    lost = zip(whole.names[~is_kept], reasons[~is_kept].tolist(), strict=True)
+    skipped = batch.skipped + [Skipped(item=described(name), reason=why) for name, why in lost]
     assert batch.y is not None
 
     count, part = len(batch.x), np.array(own.part)

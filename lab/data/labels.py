@@ -34,8 +34,10 @@ def describe_target(
     elif kind == "labels" and len(names) == 1 and not is_yes_or_no(sheet, names[0]):
         marks = (mark for mark in ";|, " if column.str.contains(mark, regex=False).any())
         target["separator"] = next(marks, ";")
+        notes = ["Its labels are taken to be separated by spaces."] * (target["separator"] == " ")
         listed = targets.listed_labels(sheet, target)
-        classes, notes = _classes(listed, cells.keys(listed), by_value=True)
+        classes, respelt = _classes(listed, cells.keys(listed), by_value=True)
+        notes += respelt
     elif kind != "labels" and not is_numeric:
         raise Refusal(f"{names[0]} does not hold numbers. For classes, set the task to classify.")
     return target | {"classes": classes, "labels": classes}, notes

@@ -77,18 +77,23 @@ def _for_table(roles: Roles, is_in_folder: bool) -> tuple[TargetKind, dict[str, 
         settings["group"] = group[0]
     free = [x for x in free if x not in settings.values() and roles.kinds[x] != "empty"]
     times = [*(x for x in free if roles.kinds[x] == "date"), *roles.usual("time", free)]
-    keys = [*times[:1], *group[:1]]
-    is_series = bool(times) and not sheet.cells.duplicated(keys).any()
+    if times and not group and sheet[times[0]].duplicated().any():  # several series, perhaps
+        words = (x for x in free if roles.kinds[x] == "category" and not roles.is_varied(x))
+        group = [x for x in words if not sheet.cells.duplicated([times[0], x]).any()][:1]
+        settings |= {"group": group[0]} if group else {}
+    is_series = bool(times) and not sheet.cells.duplicated([times[0], *group[:1]]).any()
+    free = [x for x in free if roles.kinds[x] != "date" and x not in group[:1]]
     free = [x for x in free if not (is_series and x == times[0])]
     if not free:
         return "class", settings
     named = roles.all_of("target")
     likely = [x for x in (free[0], free[-1]) if roles.has_classes(x) and not roles.is_varied(x)]
-    target = [
-        *(x for x in named if x in free),
-        *([] if is_series and not group else likely),
-        free[-1],
-    ][0]
+    amounts = [x for x in free if is_series and not roles.has_classes(x)]
+    is_steady = (
+        bool(group and likely) and sheet[likely[-1]].groupby(sheet[group[0]]).nunique().max() == 1
+    )
+    guesses = likely[-1:] if is_steady else amounts[::-1] if is_series else likely
+    target = [*(x for x in named if x in free), *guesses, free[-1]][0]
     kind: TargetKind = "class" if roles.has_classes(target) else "numbers"
     settings["target"] = [target]
     is_of_files = "file" in settings or roles.one("file")

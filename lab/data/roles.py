@@ -126,7 +126,9 @@ class Roles:
         return bool(self.sheet[name].iloc[:5000].nunique() > 0.9 * min(len(self.sheet), 5000))
 
     def has_classes(self, name: str) -> bool:
-        return self.kinds[name] != "number" or self.sheet[name].nunique() <= _FEW_CLASSES
+        column = self.sheet[name]
+        is_few = column.nunique() <= min(_FEW_CLASSES, len(column) / 2)
+        return self.kinds[name] != "number" or is_few
 
     def names_files(self, name: str) -> bool:
         first = self.sheet[name].iloc[:20].tolist()
@@ -145,7 +147,9 @@ class Roles:
             raise Refusal("recordings need data.group: the column that names each one.")
         if data.layout:
             return "table" if data.layout == "rows" else data.layout
-        if series and (self.one("time") or self.one("recording")):
+        if self.one("recording"):
+            return "recordings"
+        if series and self.one("time"):
             target = self.sheet[self.require_target()[0]]
             if (target.mask(target == "").groupby(self.sheet[series]).nunique() <= 1).mean() > 0.5:
                 return "recordings"

@@ -16,8 +16,8 @@ from lab.data.locating import locate
 from lab.portable.batch import naming, quietly
 from lab.portable.files import files_under
 
-_CACHE_FORMAT = 2
-_ARRAYS = ("x", "y", "part", "group", "names")
+_CACHE_FORMAT = 3
+_ARRAYS = ("x", "y", "part", "names")
 _ENTRIES_PER_SOURCE = 16
 
 
@@ -91,7 +91,7 @@ def load_examples(entry: Path) -> Examples:
 
 def _digest(examples: Examples) -> str:
     digest = hashlib.sha256(repr((examples.x.shape, examples.labels)).encode())
-    for array in (examples.x, examples.y, examples.part, examples.group):
+    for array in (examples.x, examples.y, examples.part):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 

@@ -42,8 +42,11 @@ def _is_identifier(name: str, values: pd.Series, is_number: bool) -> bool:
 
 
 def _foretells(values: pd.Series, y: Array, is_number: bool, are_classes: bool) -> bool:
+    if not are_classes and not is_number:
+        rest = pd.Series(y) - pd.Series(y).groupby(values.to_numpy()).transform("mean")
+        return bool(values.nunique() <= len(y) / 5 and rest.var() < 0.005 * y.var())
     if not are_classes:
-        is_varied = is_number and values.nunique() > 1 and np.ptp(y) > 0
+        is_varied = values.nunique() > 1 and np.ptp(y) > 0
         return bool(is_varied and abs(values.rank().corr(pd.Series(y).rank())) > 0.995)
     codes = pd.factorize(values, use_na_sentinel=False)[0]
     if is_number and values.nunique() > 20:

@@ -46,8 +46,8 @@ def read_table(request: Request, path: Path, progress: Progress) -> Examples:
             "style": learning.learn_style(sheet, dated),
             "roles": roles.by_column,
             "from_table": True,
-            "series": roles.one("recording") or roles.one("group"),
-            **{role: roles.one(role) for role in ("text", "file", "time", "group", "split_column")},
+            "series": roles.all_of("group") + roles.all_of("recording") or None,
+            **{role: roles.one(role) for role in ("text", "file", "time", "split_column")},
         }
         if encoding["kind"] == "recording_per_row":
             encoding["steps"] = [x for x in roles.steps if roles.by_column[x] == "number"]

@@ -132,5 +132,10 @@ class Data(Settings):
         return PurePath(self.source).name
 
     @property
+    def subject(self) -> str:
+        """What is predicted, from which data."""
+        return " ".join((self.source, *self.target))
+
+    @property
     def style(self) -> dict[str, Any]:
         return {"decimal": self.decimal, "day_first": self.day_first, "missing": [*self.missing]}

@@ -43,7 +43,9 @@ class Exported(NamedTuple):
 
     def __str__(self) -> str:
         examples = (
-            "examples of its data" if self.is_real else "synthetic inputs, as its data is gone"
+            "examples of its data"
+            if self.is_real
+            else "synthetic inputs, as its data changed or went"
         )
         return (
             f"Without LayerLab, it answers as the run does on {self.checked} {examples} (largest "

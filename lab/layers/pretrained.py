@@ -25,6 +25,8 @@ class Borrowed(Settings):
     run: str
     takes: tuple[int, ...]
     are_images: bool
+    data: str  # its source and targets
+    split: str
     blocks: tuple[tuple[Annotated[SerializeAsAny[Layer], BeforeValidator(Layer.parse)], ...], ...]
 
 

@@ -87,10 +87,20 @@ def _forecast(rows: Rows, encoding: Encoding, model: Model, steps: int) -> Answe
         raise Refusal(f"a forecast takes 1 to {MAX_STEPS:,} steps; got {steps:,}.")
     sheet, window, names = rows.sheet, encoding["window"], encoding["target"]["columns"]
     values, notes = columns.encode(sheet, encoding["columns"], rows.series)
-    spans, series = sequences.spans(rows.series), sheet.find(encoding.get("series") or "")
-    titles = sheet[series].iloc[spans[:, 0]].tolist() if series else ["the series"]
+    spans, series = (
+        sequences.spans(rows.series),
+        sequences.names_in(sheet, encoding.get("series", ())),
+    )
+    titles = ["the series"] if series is None else series.iloc[spans[:, 0]].tolist()
+    is_known = ~np.isnan([cells.numbers(sheet, name) for name in names]).all(axis=0)
+    last_known = np.maximum.accumulate(np.where(is_known, np.arange(len(sheet)), -1))[spans[:, 1]]
+    if (last_known < spans[:, 1]).any():
+        notes.append(
+            "Rows at the end have no target, so the forecast starts after the last one that has."
+        )
+    spans[:, 1] = last_known
     is_long = spans[:, 1] - spans[:, 0] >= window - 1
-    short = f"it has fewer than the {window} rows of a window"
+    short = f"up to its last target, it has fewer than the {window} rows of a window"
     if not is_long.any():
         raise Refusal(f"{short}.")
     skipped = [Skipped(item=x, reason=short) for x in np.array(titles, object)[~is_long]]
@@ -111,7 +121,7 @@ def _forecast(rows: Rows, encoding: Encoding, model: Model, steps: int) -> Answe
     past, future = zip(*(_times(rows, encoding, a, b, steps) for a, b in spans), strict=True)
     predicted = np.concatenate(made, axis=1)[:, :steps].reshape(-1, len(names))
     table = pd.DataFrame({"input": np.concatenate(future), **_numbers(predicted, names)})
-    if series:
+    if series is not None:
         table["series"] = np.repeat(titles, steps)
     known = cells.numbers(sheet, names[0])[spans[0, 0] : spans[0, 1] + 1]
     history = pd.DataFrame({"input": past[0], "value": known})
@@ -126,10 +136,12 @@ def _times(
     past = cells.times(sheet, time) if time else np.arange(1.0, len(sheet) + 1)
     gap = np.median(np.diff(past)) if len(past) > 1 else 1
     both = np.append(past, past[-1] + gap * np.arange(1, steps + 1))
-    if not time or cells.kind_of(sheet, time) == "number":
-        spelt = np.array([f"{each:.12g}" for each in both], object)
+    if not time or not cells.is_calendar(sheet, time):
+        spelt = np.array([f"{each:.15g}" for each in both], object)
         return spelt[: len(past)], spelt[len(past) :]
-    moments = pd.to_datetime(both, unit="s")
+    moments = pd.to_datetime(
+        both, unit="s", utc=bool(re.search(r":\d\d\s*(Z|[-+]\d)", sheet[time].iloc[0]))
+    )
     known = moments[: len(past)]
     if len(past) > 2 and (pace := pd.infer_freq(known[-24:])):  # months differ in length
         moments = known.append(pd.date_range(known[-1], periods=steps + 1, freq=pace)[1:])

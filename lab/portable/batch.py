@@ -46,6 +46,8 @@ class Batch:
     y: Array | None = None
     part: Array | None = None  # indices into PARTS, if the source says
     rows: Array | None = None  # the first and last row of the sheet that must share its part
+    groups: Array | None = None
+    times: Array | None = None
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 

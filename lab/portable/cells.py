@@ -28,7 +28,9 @@ _WITH_MARK = {
 }
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = rf"\d{{4}}[-/.]\d\d?(\D.*)?|\d\d?[-/.]\d\d?[-/.]\d\d.*|(.*\W)?{_MONTH}[a-z]*\W+\d.{{0,25}}"
+_NO_YEAR = rf"{_MONTH}[a-z]*\.? \d\d?"  # but Jan-15 is how Excel shows January 2015
 _DAY_AND_MONTH = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)"
+_FIRST_YEAR = 1000  # an earlier one was left out
 _LAST_SHORT_YEAR = 2045  # '58 is 1958
 
 
@@ -36,6 +38,8 @@ def styled(sheet: Sheet, given: dict[str, Any]) -> Sheet:
     """What the cells show of their decimal mark comes first. `given` settles the rest."""
     sample = sheet.cells.iloc[: max(20, _SURVEYED_CELLS // len(sheet.columns))]
     shown = _decimal_mark(_bare(pd.concat([sample[name] for name in sample], ignore_index=True)))
+    if shown == sheet.separator == ",":  # perhaps lists, which say nothing of other columns
+        return replace(sheet, style={"decimal": None} | given)
     decimal = shown or given.get("decimal") or ("." if sheet.separator == "," else None)
     return replace(sheet, style=given | {"decimal": decimal})
 
@@ -55,6 +59,7 @@ def kind_of(sheet: Sheet, name: str) -> str:
     with suppress(ValueError):
         _floats(values)
         return "number"
+    values = values.mask(values.str.fullmatch(_NO_YEAR, case=False), "no year")
     is_dated = values.str.fullmatch(_DATE, case=False) & ~values.str.fullmatch(r"\d+\.[\d,]+")
     if is_dated.mean() >= _MOSTLY:
         return "date"
@@ -146,6 +151,9 @@ def day_first(sheet: Sheet, column: pd.Series) -> bool | None:
 def _spelt_dates(sheet: Sheet, column: pd.Series) -> pd.Series:
     options: dict[str, Any] = {"dayfirst": bool(day_first(sheet, column))}
     with warnings.catch_warnings(action="ignore"):
+        short = rf"(?i)^{_MONTH}[a-z]*-(\d\d)$"
+        column = column.mask(column.str.fullmatch(_NO_YEAR, case=False), "no year")
+        column = column.str.replace(short, r"1 \1 \2", regex=True)
         pattern = guess_datetime_format(column.iloc[0], **options) or "mixed"
         if options["dayfirst"] and re.match("%m.%d", pattern):
             pattern = "mixed"
@@ -154,12 +162,19 @@ def _spelt_dates(sheet: Sheet, column: pd.Series) -> pd.Series:
         if (failed := parsed.isna()).any():
             parsed[failed] = pd.to_datetime(column[failed], format="mixed", **options)
     is_early = ~column.str.contains(r"\d{4}") & (parsed.dt.year > _LAST_SHORT_YEAR)
+    parsed = parsed.mask(parsed.dt.year < _FIRST_YEAR)
     return parsed.mask(is_early, parsed - pd.DateOffset(years=100))
+
+
+def is_calendar(sheet: Sheet, name: str) -> bool:
+    """Whether a column of times holds dates, and not a count."""
+    compact = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+    return kind_of(sheet, name) != "number" or bool(sheet[name].str.fullmatch(compact).all())
 
 
 def times(sheet: Sheet, name: str) -> Array:
     """For putting rows in order."""
-    values = (numbers if kind_of(sheet, name) == "number" else dates)(sheet, name)
+    values = (dates if is_calendar(sheet, name) else numbers)(sheet, name)
     _refuse_any(sheet[name], pd.Series(np.isnan(values), sheet.cells.index), "is not a time")
     return values
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from lab.errors import Refusal
-from lab.portable import arrays, cells, files, listing, sheets, targets
+from lab.portable import arrays, cells, files, listing, sequences, sheets, targets
 from lab.portable.batch import (
     PART_NAMES,
     PARTS,
@@ -98,7 +98,8 @@ def _given_sheet(given: pd.DataFrame | Sequence[str], encoding: Encoding) -> She
         return cells.styled(sheets.from_frame(given), encoding.get("style", {}) | {"decimal": "."})
     if encoding["kind"] != "text" or not len(given):
         raise Refusal("give a path or a DataFrame; or, to a model of text, a list of texts.")
-    return Sheet(pd.DataFrame({encoding["text"]: given}, range(1, len(given) + 1), dtype="str"))
+    texts = pd.DataFrame({encoding["text"]: list(given)}, range(1, len(given) + 1), dtype="str")
+    return Sheet(texts.fillna(""))
 
 
 def from_rows(rows: Rows, encoding: Encoding, labelled: bool) -> Batch:
@@ -106,7 +107,17 @@ def from_rows(rows: Rows, encoding: Encoding, labelled: bool) -> Batch:
         return lay_out(rows, encoding)
     batch = lay_out(rows._replace(y=targets.read_targets(rows.sheet, encoding["target"])), encoding)
     assert batch.rows is not None
-    return replace(batch, part=parts_of(rows.sheet, encoding)[batch.rows[:, 1]])
+    sheet, last, known = rows.sheet, batch.rows[:, 1], dict[str, Any]()
+    if (groups := group_keys(sheet, encoding)) is not None:
+        known["groups"] = groups[last]
+    if time := sheet.find(encoding.get("time") or ""):
+        known["times"] = cells.times(sheet, time)[last]
+    return replace(batch, part=parts_of(sheet, encoding)[last], **known)
+
+
+def group_keys(sheet: Sheet, encoding: Encoding) -> Array | None:
+    names = sequences.names_in(sheet, encoding.get("series", ())[:1])
+    return None if names is None else cells.keys(names).to_numpy(object)
 
 
 def parts_of(sheet: Sheet, encoding: Encoding) -> Array:

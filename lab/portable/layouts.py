@@ -74,14 +74,16 @@ def _recordings(rows: Rows, encoding: Encoding) -> Batch:
     values, notes = columns.encode(sheet, encoding["columns"], series)
     spans = sequences.spans(series)
     x, lengths = sequences.padded(np.split(values, spans[1:, 0]), encoding["length"])
-    name = sheet.find(encoding["series"])
-    names = sheet[name].to_numpy(object)[spans[:, 0]] if name else np.array(["recording"], object)
+    titles = sequences.names_in(sheet, encoding["series"])
+    names = (
+        np.array(["recording"], object) if titles is None else titles.to_numpy(object)[spans[:, 0]]
+    )
     y = None
     if rows.y is not None:
         by_series = pd.DataFrame(rows.y).groupby(series)
         if len(mixed := np.flatnonzero((by_series.nunique() > 1).any(axis=1))):
             raise Refusal(
-                f'the target changes within {name} "{names[mixed[0]]}". Give each recording one '
+                f'the target changes within recording "{names[mixed[0]]}". Give each recording one '
                 "target, or set data.window to cut it into windows."
             )
         y = by_series.first().to_numpy()
@@ -102,8 +104,8 @@ def _windows(rows: Rows, encoding: Encoding) -> Batch:
         y = (ahead - origins).reshape(len(ends), -1)
     time = encoding.get("time")
     names = (sheet[time] if time else sheet.cells.index).to_numpy(object)[ends + bool(horizon)]
-    if series := sheet.find(encoding.get("series") or ""):
-        names = sheet[series].to_numpy(object)[ends] + " " + names.astype(str).astype(object)
+    if (titles := sequences.names_in(sheet, encoding.get("series", ()))) is not None:
+        names = titles.to_numpy(object)[ends] + " " + names.astype(str).astype(object)
     x = sequences.windows(values, ends, encoding)
     return Batch(names, x, y, rows=np.stack([first, last], axis=1), notes=notes)
 

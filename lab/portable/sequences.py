@@ -1,6 +1,7 @@
 """Rows in order: recordings, and windows cut from a series."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 import pandas as pd
@@ -11,23 +12,30 @@ from lab.portable.batch import PADDING, Array, Encoding, allocate
 from lab.portable.sheets import Sheet
 
 
+def names_in(sheet: Sheet, columns: Sequence[str]) -> pd.Series | None:
+    """Each row's series or group, by those of these columns that the sheet has."""
+    found = [sheet[name] for name in columns if sheet.find(name)]
+    for column in found:
+        if (unnamed := column == "").any():
+            raise Refusal(f"row {unnamed.idxmax()} has no {column.name}. Fill it in on every row.")
+    return reduce(lambda a, b: a + " " + b, found) if found else None
+
+
 def in_order(sheet: Sheet, encoding: Encoding) -> tuple[Sheet, Array]:
     """The rows by series and then by time, and each one's series, counted from 0."""
-    series, name = np.zeros(len(sheet), int), encoding.get("series")
-    if name and sheet.find(name):
-        if (unnamed := sheet[name] == "").any():
-            raise Refusal(f"row {unnamed.idxmax()} has no {name}. Fill it in on every row.")
-        series = pd.factorize(sheet[name])[0]
+    names = names_in(sheet, encoding.get("series", ()))
+    series = np.zeros(len(sheet), int) if names is None else pd.factorize(names)[0]
     time = encoding.get("time")
     times = cells.times(sheet, time) if time else np.arange(len(sheet))
     order = np.lexsort((times, series))
     sheet, series = sheet.take(order), series[order]
     if len(twice := np.flatnonzero((np.diff(times[order]) == 0) & (np.diff(series) == 0))):
         first, second = sheet.cells.index[twice[0] : twice[0] + 2]
-        fix = f"Check their {name}" if name and sheet.find(name) else "Name data.group"
+        setting = "data.group" if names is None else "data.recording"
         raise Refusal(
-            f'rows {first} and {second} have the same {time}, "{sheet[str(time)][first]}". {fix}, '
-            "if they belong to different series, or else remove one."
+            f'rows {first} and {second} have the same {time}, "{sheet[str(time)][first]}". If they '
+            f"belong to different series, name those in {setting}. Otherwise give data.time a "
+            "column that holds the whole time, or one that counts the rows."
         )
     return sheet, series
 

@@ -26,6 +26,7 @@ SUFFIXES = (*TEXT_SUFFIXES, *BOOK_SUFFIXES, ".parquet")
 MAX_COLUMNS = 20_000
 _SEPARATORS = ",;\t|"
 _SURVEYED_ROWS, _SURVEYED_CHARACTERS, _CELLS_PER_CHUNK = 200, 2**22, 500_000
+_LONGEST_NAME = 30
 _TOTALS = ("total", "totals", "grand total", "sum", "average")
 
 
@@ -53,7 +54,9 @@ class Sheet:
         return found
 
     def __getitem__(self, name: str) -> pd.Series:
-        return self.cells[self.named(name)]
+        if (found := self.find(name)) is None:
+            raise Refusal(f'it needs the column "{name}", and has {", ".join(self.columns[:30])}.')
+        return self.cells[found]
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -199,18 +202,29 @@ def _below_header(grid: pd.DataFrame, separator: str) -> Sheet:
         i for i, count in enumerate(counts) if count and count + (not top[i][first]) >= usual
     )
     names = top[place]
-    if _is_data(list(filter(None, names))):
+    if _is_data(names, [row for row in top[place + 1 :] if any(row)]):
         names = [f"column_{i}" if i <= max(counts) else "" for i in range(1, len(names) + 1)]
         place -= 1
     return _tidied(grid.iloc[place + 1 :], names, separator, has_extras=True)
 
 
-def _is_data(names: list[str]) -> bool:
-    """Numbers can name columns too, but then they count up."""
-    if not all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", name, re.I) for name in names):
+def _is_data(first: list[str], rest: list[list[str]]) -> bool:
+    """Whether the first row is like the rest. Numbers can name columns too, but then they rise."""
+
+    def is_number(cell: str) -> bool:
+        return bool(re.fullmatch(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", cell, re.I))
+
+    columns = [x for x in zip(first, zip(*rest, strict=True), strict=False) if any(x[1])]
+    numbers = [name for name, cells in columns if all(map(is_number, filter(None, cells)))]
+    if not all(map(is_number, numbers)):
         return False
-    is_whole = len(names) > 2 and all(map(str.isdecimal, names))
-    return not is_whole or list(map(int, names)) != sorted(set(map(int, names)))
+    recurs = any(name in cells for name, cells in columns if not is_number(name))
+    if not numbers:
+        return recurs and max(map(len, first)) > _LONGEST_NAME
+    order = [(len(name), name) for name in numbers]
+    are_names = all(map(str.isdecimal, numbers)) if len(numbers) < 8 else True
+    rises = are_names and order == sorted(set(order))
+    return recurs or not rises or len(numbers) == len(columns) < 3
 
 
 def _tidied(cells: pd.DataFrame, names: list[str], separator: str, has_extras: bool) -> Sheet:
@@ -229,7 +243,9 @@ def _tidied(cells: pd.DataFrame, names: list[str], separator: str, has_extras: b
             columns[name] = column
     table, skipped = pd.DataFrame(columns, copy=False), []
     is_kept = (table != "").any(axis=1)
-    if has_extras and len(columns) > 1:
+    if len(columns) == 1:  # between two values, an empty line is a gap
+        is_kept = is_kept.cummax() & is_kept[::-1].cummax()[::-1]
+    elif has_extras:
         is_kept &= ~pd.concat([table[x] == x for x in list(table)[-3:]], axis=1).all(axis=1)
     table = table if is_kept.all() else table[is_kept]
     if has_extras and len(table) > 2 and len(columns) > 1:

@@ -8,6 +8,8 @@ from lab.portable import cells
 from lab.portable.batch import UNKNOWN_LABEL, Array, Encoding, allocate
 from lab.portable.sheets import Sheet
 
+_NONE = ("", "none", "-")  # as a list of labels; any other gap leaves them unknown
+
 
 def class_keys(sheet: Sheet, name: str) -> pd.Series:
     """Among words, only an empty cell is a gap: NA and None can be classes."""
@@ -35,7 +37,9 @@ def class_numbers(found: pd.Series, target: Encoding) -> Array:
 def listed_labels(sheet: Sheet, target: Encoding) -> pd.Series:
     """A cell such as "cat; dog", as a label for each entry. The index has its row's position."""
     column = sheet[target["columns"][0]].reset_index(drop=True)
-    labels = column.str.split(target["separator"], regex=False).explode().astype("str").str.strip()
+    column = column.mask(cells.is_gap(sheet, column), "").str.strip("[]")
+    labels = column.str.split(target["separator"], regex=False).explode().astype("str")
+    labels = labels.str.strip(" '\"")
     return labels[labels != ""]
 
 
@@ -49,6 +53,7 @@ def read_targets(sheet: Sheet, target: Encoding) -> Array:
         y = allocate((len(sheet), len(target["classes"])), np.float32, "Use fewer labels.")
         y[:] = 0
         y[labels.index, class_numbers(cells.keys(labels), target).astype(int)] = 1
+        y[cells.is_gap(sheet, sheet[names[0]]) & ~sheet[names[0]].str.lower().isin(_NONE)] = np.nan
         return y
     y = np.stack([cells.numbers(sheet, name) for name in names], axis=1)
     return yes_or_no(y, names, sheet.cells.index) if target["kind"] == "labels" else y

@@ -72,7 +72,13 @@ def _borrow(run: Run, id: str) -> dict[str, Any]:
     for target, data in ((path, content.getvalue()), (path.with_suffix(".json"), encoding)):
         with replacing(target) as partial:
             partial.write_bytes(data)
+    assert run.experiment.data
     borrowed = Borrowed(
-        run=id, takes=card.input_shape, are_images=card.are_images, blocks=tuple(map(tuple, blocks))
+        data=run.experiment.data.subject,
+        split=run.experiment.data.split.model_dump_json(),
+        run=id,
+        takes=card.input_shape,
+        are_images=card.are_images,
+        blocks=tuple(map(tuple, blocks)),
     )
     return {"borrowed": borrowed.model_dump(mode="json"), "weights_file": str(path)}

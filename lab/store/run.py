@@ -187,7 +187,8 @@ class Run(Entry):
         """The data as it was trained on. Changed data would split differently, and leak."""
         dataset = dataset_of(self.experiment, self.workspace.cache)
         if dataset.examples.digest != self.card.digest:
-            sources = " or ".join(filter(None, (dataset.data.source, dataset.data.extra)))
+            named = "a file that it names," * bool(dataset.examples.files)
+            sources = ", or ".join(filter(None, (dataset.data.source, dataset.data.extra, named)))
             raise Refusal(
                 f"{sources} has changed since {self.id} was trained, so its split "
                 "cannot be made again. Restore the data, or give examples of your own."

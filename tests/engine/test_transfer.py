@@ -102,9 +102,9 @@ def test_a_borrowed_embedding_keeps_its_words_and_large_ids_survive_mixed_precis
     trained, tmp_path
 ):
     words = [f"w{number}" for number in range(600)]
-    tables = {"many": words * 2, "few": words[:540:-1] * 2}
+    tables = {"many": [f"{word} {word}" for word in words] * 2, "few": words[:540:-1] * 2}
     for name, texts in tables.items():
-        labels = [int(word[1:]) % 2 for word in texts]
+        labels = [int(word[-1]) % 2 for word in texts]
         pd.DataFrame(
             {"t": texts, "y": labels, "split": np.repeat(["train", "val"], len(texts) // 2)}
         ).to_csv(tmp_path / f"{name}.csv", index=False)
@@ -122,6 +122,15 @@ def test_a_borrowed_embedding_keeps_its_words_and_large_ids_survive_mixed_precis
     second = trained(borrowing(first), data=data["few"], **quick)
     assert second.card.encoding["vocabulary"] == first.card.encoding["vocabulary"]
     assert first.summary().score == second.summary().score == 1
+
+
+def test_an_earlier_run_may_not_leak_a_target_or_held_out_examples(trained, recipe_of):
+    data, hidden = {"source": "penguins", "target": "species"}, {"type": "Dense", "units": 2}
+    layers = borrowing(trained([hidden, "Output"], data=data, epochs=1, watch_layers=False))
+    with pytest.raises(Refusal, match="but island is not an input here"):
+        recipe_of(layers, data=data | {"target": "island"})
+    with pytest.raises(Refusal, match="under another split"):
+        recipe_of(layers, data=data | {"split": {"seed": 1}})
 
 
 @pytest.mark.parametrize(
