@@ -4,7 +4,12 @@ GPU := $(shell command -v nvidia-smi > /dev/null 2>&1 && echo gpu)
 # For .venv/has-X: [X,gpu], [X], [gpu] or nothing. The app itself needs no extra.
 EXTRAS = $(shell echo $(filter-out app,$*) $(GPU) | tr ' ' , | sed '/./s/.*/[&]/')
 
-.PHONY: run test test-on-jax test-on-tensorflow test-pages test-the-rest benchmark format pins
+# The longest first, so that both cores stay busy to the end.
+PARTS := test-pages test-on-jax test-on-tensorflow test-commands test-background test-the-rest
+COMMANDS := $(addprefix tests/test_,commands.py sweep_commands.py predicting.py)
+BACKGROUND := $(addprefix tests/test_,cluster.py kills.py jobs.py)
+
+.PHONY: run test $(PARTS) benchmark format pins
 
 run: .venv/has-app
 	$(BIN)/layerlab ui
@@ -14,11 +19,10 @@ test: .venv/has-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache > .venv/imports.log || (cat .venv/imports.log; false)
-	$(MAKE) -j2 test-on-jax test-the-rest test-on-tensorflow test-pages
+	$(MAKE) -j2 $(PARTS)
 
-# The tests' networks are tiny, so compiling them is most of the time.
 test-on-jax:
-	KERAS_BACKEND=jax JAX_DISABLE_MOST_OPTIMIZATIONS=1 $(BIN)/pytest -q tests/engine
+	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
 
 test-on-tensorflow:
 	KERAS_BACKEND=tensorflow $(BIN)/pytest -q tests/engine
@@ -26,8 +30,14 @@ test-on-tensorflow:
 test-pages:
 	$(BIN)/pytest -q tests/pages
 
+test-commands:
+	$(BIN)/pytest -q $(COMMANDS)
+
+test-background:
+	$(BIN)/pytest -q $(BACKGROUND)
+
 test-the-rest:
-	$(BIN)/pytest -q --ignore tests/engine --ignore tests/pages
+	$(BIN)/pytest -q $(addprefix --ignore=,tests/engine tests/pages $(COMMANDS) $(BACKGROUND))
 
 benchmark: .venv/has-benchmark
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -117,7 +117,7 @@ def test_a_killed_workers_trial_runs_again_and_none_is_lost_or_doubled(terminal,
     assert terminal.json("evaluate", sweep.id) == terminal.json("evaluate", here["id"])
     for name in "ab":
         assert len(list((cluster.folder / name).rglob("x.npy"))) == 1
-        assert cluster.log(name).count("'receive'") == 4  # the data's four files, once
+        assert cluster.log(name).count("'receive'") == 6  # the data's six files, once
     assert not list((cluster.folder / "a").rglob("run.json"))
 
 

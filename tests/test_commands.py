@@ -112,7 +112,7 @@ def test_train_evaluate_inspect_and_delete(terminal, file, squares):
     assert maps[0].shape == (6, 6, 2)
     assert np.array_equal(*maps)
     assert 'Did you mean "conv"' in terminal.refusal(*inspect, "cnv", "--input", "one.png")
-    assert "not a readable image" in terminal.refusal(*inspect, "conv", "--input", squares)
+    assert "it has no images" in terminal.refusal(*inspect, "conv", "--input", "experiment.json")
 
     terminal.json("delete", run["id"])
     assert run["id"] not in [each["id"] for each in terminal.json("list")]

@@ -21,7 +21,9 @@ from lab.tasks.linear import linear_baseline
 _VALUES_PER_CHUNK = 2**24
 
 
-def evaluate(run: Run, source: str | None, part: str, crops: bool) -> dict[str, Any]:
+def evaluate(
+    run: Run, source: str | None = None, part: str = "test", crops: bool = False
+) -> dict[str, Any]:
     """A part of its own data; or of another source, its test part if it has one, or else all."""
     model, card, task = model_of(run), run.card, task_named(run.experiment.task)
     dataset: Dataset | None = None

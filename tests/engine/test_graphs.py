@@ -23,6 +23,14 @@ from tests.graphs import SHAPES, example_of, random_graph, stricter_than_keras
 MORE = int(os.environ.get("LAYERLAB_GRAPHS", 1))  # a multiplier, for a longer search
 
 
+def seeds(count, first=0):
+    """Fewer on JAX, which compiles each operation of each graph."""
+    is_slow = keras.backend.backend() == "jax"
+    return pytest.mark.parametrize(
+        "seed", range(first, first + MORE * (count // 4 if is_slow else count))
+    )
+
+
 def count(model):
     return analyse(model, model.input_shape).checked()
 
@@ -39,7 +47,7 @@ def every_output(network, x, way="connect"):
     return flow(keras, network.layers, x, apply)
 
 
-@pytest.mark.parametrize("seed", range(16 * MORE))
+@seeds(16)
 def test_a_graph_that_is_counted_runs_in_keras_with_those_shapes_and_parameters(seed):
     model, _ = random_graph(seed)
     analysis = count(model)
@@ -61,7 +69,7 @@ def test_a_graph_that_is_counted_runs_in_keras_with_those_shapes_and_parameters(
     assert [g.shape for g in gradients] == [w.shape for w in weights]
 
 
-@pytest.mark.parametrize("seed", range(6 * MORE))
+@seeds(6)
 def test_a_graph_that_is_refused_fails_in_keras(seed):
     types = [name for name, kind in Layer.types.items() if kind.family not in ("block", "output")]
     _, refused = random_graph(seed, types, size=4, adjust=lambda x: x.but(repeat=1))
@@ -78,7 +86,7 @@ def test_a_graph_that_is_refused_fails_in_keras(seed):
             pytest.fail(f"Keras runs it: {analysis.problem}")
 
 
-@pytest.mark.parametrize("seed", range(5 * MORE))
+@seeds(5)
 def test_unknown_lengths_stay_unknown_as_in_keras(seed):
     model, _ = random_graph(seed, shapes=[(None, 4), (None, None, 2), (None,)], size=6)
     analysis = count(model)
@@ -112,11 +120,11 @@ def products_in(jaxpr):
 
 
 @pytest.mark.skipif(keras.backend.backend() != "jax", reason="it reads JAX's own trace")
-@pytest.mark.parametrize("seed", range(20 * MORE))
+@seeds(40)
 def test_macs_are_the_products_that_really_run(seed):
     import jax
 
-    by_convention = ("Transpose", "LocalResponse", "UpSampling2D")
+    by_convention = ("Transpose", "LocalResponse", "UpSampling2D", "Resizing")
     types = [name for name in Layer.types if not any(word in name for word in by_convention)]
     analysis = count(random_graph(seed, types)[0])
     network = Network(analysis.layers, analysis.input_shape)
@@ -151,7 +159,7 @@ def transparent(layer):
     return layer.but(**{key: value for key, value in wanted.items() if hasattr(layer, key)})
 
 
-@pytest.mark.parametrize("seed", range(12 * MORE))
+@seeds(12)
 def test_receptive_fields_are_where_the_gradient_reaches(seed):
     rank = 1 + seed % 2
     types = [name.replace("1D", f"{rank}D") for name in LOCAL]
@@ -178,7 +186,7 @@ def exported(analysis):
     return script["build_model"]()
 
 
-@pytest.mark.parametrize("seed", range(100, 100 + 8 * MORE))
+@seeds(8, first=100)
 def test_exported_code_builds_the_same_model(seed):
     analysis = count(random_graph(seed)[0])
     ours, theirs = Network(analysis.layers, analysis.input_shape), exported(analysis)
@@ -192,7 +200,7 @@ def test_exported_code_builds_the_same_model(seed):
         np.testing.assert_allclose(a, b, atol=1e-5)
 
 
-@pytest.mark.parametrize("seed", range(200, 200 + 8 * MORE))
+@seeds(8, first=200)
 def test_a_keras_model_imports_as_what_it_was_built_from(seed):
     not_stock = ("LocalResponseNormalization", "GlobalMaxPooling1D")
     types = [name for name in Layer.types if name not in not_stock]

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from lab.diagnosis.report import Diagnosis
-from lab.engine import inspection, loop
+from lab.engine import evaluation, inspection, loop
 from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.jobs import again
@@ -180,7 +180,7 @@ def test_a_stored_run_of_format_1_opens_whole(workspace):
     shutil.copytree(Path(__file__).parents[1] / "stored/format-1", workspace.root)
     run = workspace.find("run-1")
     assert (run.summary().score, len(run.points())) == (pytest.approx(0.616), 4)
-    assert inspection.evaluate(run, None)["metrics"]["loss"] == pytest.approx(1.09425, abs=1e-4)
+    assert evaluation.evaluate(run, None)["metrics"]["loss"] == pytest.approx(1.09425, abs=1e-4)
     assert "Clone it" in Diagnosis.of(run).remark
     with pytest.raises(Refusal, match="has no checkpoint"):
         again.resume(run, 1)

@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 
 from lab.diagnosis.report import Diagnosis
-from lab.engine import inspection
+from lab.engine import evaluation, inspection
 from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.experiment import validate
@@ -48,7 +48,7 @@ def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
 
     assert scores("validation")["loss"] == pytest.approx(summary.best["val_loss"], abs=1e-5)
     assert summary.status.checkup.train == pytest.approx(scores("train"), abs=1e-5)
-    result = inspection.evaluate(run, None)
+    result = evaluation.evaluate(run, None)
     assert result["metrics"] == pytest.approx(scores("test"), abs=1e-5)
     train, test = dataset.indices["train"], dataset.indices["test"]
     dummy = DummyClassifier().fit(train, y[train])
@@ -153,14 +153,14 @@ def test_other_data_is_scored_in_the_runs_class_order(trained, squares, tmp_path
     run = trained(LINEAR, epochs=15, optimizer={"type": "Adam", "learning_rate": 0.02})
     x, y = np.load(squares).values()
     np.savez(tmp_path / "last-class.npz", x=x[y == 2], y=y[y == 2])
-    result = inspection.evaluate(run, str(tmp_path / "last-class.npz"))
+    result = evaluation.evaluate(run, str(tmp_path / "last-class.npz"))
     model = keras.saving.load_model(run.folder / "model.keras")
     answers = np.asarray(model(x[y == 2, ..., None].astype("float32"))).argmax(1)
     assert result["metrics"]["accuracy"] == pytest.approx(np.mean(answers == 2))
     assert result["metrics"]["accuracy"] > 0.9
     np.savez(tmp_path / "new-class.npz", x=x, y=y + 1)
     with pytest.raises(Refusal, match='class "3" is not one that the run learned'):
-        inspection.evaluate(run, str(tmp_path / "new-class.npz"))
+        evaluation.evaluate(run, str(tmp_path / "new-class.npz"))
 
 
 def test_changed_data_is_not_split_again(trained, squares, tmp_path):
@@ -169,7 +169,7 @@ def test_changed_data_is_not_split_again(trained, squares, tmp_path):
     x, y = np.load(squares).values()
     np.savez(copy, x=x[::-1], y=y[::-1])
     with pytest.raises(Refusal, match="has changed since"):
-        inspection.evaluate(run, None)
+        evaluation.evaluate(run, None)
 
 
 MASKED = {

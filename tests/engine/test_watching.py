@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 
-from lab.data.sources import read_source
+from lab.data import load_dataset
 from lab.diagnosis.report import Diagnosis, outcome
 from lab.engine.loop import Trainer
 from lab.engine.training import train_run
 from lab.engine.watching import probe
+from lab.experiment import Data
 from lab.jobs.queue import recipe_in
 from lab.store import Run
 
@@ -112,7 +113,7 @@ def clothes(workspace, tmp_path):
     """2,000 pictures of Fashion-MNIST, with their labels changed by a function."""
 
     def write(relabel):
-        examples = read_source("fashion-mnist", workspace.cache)
+        examples = load_dataset(Data(source="fashion-mnist"), workspace.cache).examples
         np.savez(
             tmp_path / "clothes.npz", x=examples.x[:2000], y=relabel(np.array(examples.y[:2000]))
         )
