@@ -10,7 +10,7 @@ from lab.experiment import with_values
 from lab.recipe import dataset_of
 
 AUGMENTATION = {"mirror": True, "crop": 0.1, "rotation": 15, "zoom": 0.1, "contrast": 0.2}
-CASES = [("lenet", 32), ("batch-norm-cnn", 32), ("plain-cnn", 32), ("batch-norm-cnn", 64)]
+CASES = [("lenet", 32), ("batch-norm-cnn", 32), ("plain-cnn", 32), ("plain-cnn", 64)]
 
 
 def write_pictures(folder, side, copies):
@@ -31,6 +31,7 @@ def measure(bench):
         "LayerLab",
         "Keras",
         "ratio",
+        "ratio to Keras with `.cache()`",
         "share of our speed without it",
         "accuracy: ours, Keras's",
     )
@@ -43,15 +44,21 @@ def measure(bench):
         rounds = []
         for _ in range(bench.rounds):
             runs = [bench.layerlab("train", bench.file(each))[0] for each in (experiment, plain)]
-            peer, _ = bench.peer(experiment, pictures=str(folder))
-            seconds = [
-                *([row["seconds"] for row in run["history"]] for run in runs),
-                peer["seconds"],
-            ]
-            ours, without, theirs = (count / 1000 / median(each[1:]) for each in seconds)
+            (peer, tuned), _ = bench.peer(experiment, pictures=str(folder))
+            seconds = [[epoch["seconds"] for epoch in run["history"]] for run in runs]
+            seconds += [peer["seconds"], tuned["seconds"]]
+            ours, without, theirs, cached = (count / 1000 / median(each[1:]) for each in seconds)
             accuracies = runs[0]["best"]["val_accuracy"], peer["accuracy"]
-            rounds.append((ours, theirs, ours / theirs, ours / without, *accuracies))
-        ours, theirs, ratios, shares, *accuracies = zip(*rounds, strict=True)
+            rounds.append((ours, theirs, ours / theirs, ours / cached, ours / without, *accuracies))
+        ours, theirs, ratios, tuned_ratios, shares, *accuracies = zip(*rounds, strict=True)
         speeds = (f"{median(each):.1f}" for each in (ours, theirs))
         scores = ", ".join(f"{median(each):.3f}" for each in accuracies)
-        row(name, side, *speeds, spread(ratios, "×"), spread(shares), scores)
+        row(
+            name,
+            side,
+            *speeds,
+            spread(ratios, "×"),
+            spread(tuned_ratios, "×"),
+            spread(shares),
+            scores,
+        )

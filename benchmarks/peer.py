@@ -44,17 +44,13 @@ def fit(options, given=FIT):
     return {"seconds": np.diff(ends).tolist(), "accuracy": max(history["val_accuracy"])}
 
 
-def fit_from_folder(folder):
-    """As Keras's guides have it, with the decoded pictures cached and prefetched."""
+def fit_from_folder(folder, cached):
     layers, edge = keras.layers, {"fill_mode": "nearest"}
-    train, validation = (
-        keras.utils.image_dataset_from_directory(
-            f"{folder}/{part}", image_size=data["x_train"].shape[1:3], batch_size=job["batch_size"]
-        )
-        .cache()
-        .prefetch(-1)
-        for part in ("train", "val")
+    sizes = {"image_size": data["x_train"].shape[1:3], "batch_size": job["batch_size"]}
+    parts = (
+        keras.utils.image_dataset_from_directory(f"{folder}/{x}", **sizes) for x in ("train", "val")
     )
+    train, validation = (part.cache().prefetch(-1) if cached else part for part in parts)
     first = [
         layers.RandomFlip("horizontal"),
         layers.RandomTranslation(0.1, 0.1, **edge),
@@ -124,7 +120,7 @@ if "trials" in job:
 elif "tune" in job:
     print(json.dumps(tune(**job["tune"])))
 elif "pictures" in job:
-    print(json.dumps(fit_from_folder(job["pictures"])))
+    print(json.dumps([fit_from_folder(job["pictures"], cached) for cached in (False, True)]))
 elif "fits" in job:
     print(json.dumps([fit(options) for options in job["fits"]]))
 else:

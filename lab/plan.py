@@ -15,7 +15,7 @@ from lab.recipe import Recipe
 BACKENDS = ("tensorflow", "jax")
 # The work in a step that pays for one more thread. With less, handing it over costs more than it
 # saves. Convolutions divide among threads better than a recurrent layer's small products do.
-_MACS_PER_THREAD, _SLIDING_MACS_PER_THREAD = 120_000_000, 60_000_000
+_MACS_PER_THREAD, _SLIDING_MACS_PER_THREAD = 120_000_000, 30_000_000
 SHAPES_KEPT = 8  # compiled steps in a worker
 # XLA takes about a second longer to compile. It wins that back in about so many steps.
 _STEPS_TO_REPAY_XLA, _RECURRENT_STEPS_TO_REPAY_XLA = 4000, 1200
