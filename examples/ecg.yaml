@@ -5,11 +5,12 @@ model:
     - {type: Conv1D, filters: 16, kernel_size: 9, strides: 2, activation: relu}
     - {type: Conv1D, filters: 16, kernel_size: 9, strides: 2, activation: relu}
     - {type: Flatten}
+    - {type: BatchNormalization, momentum: 0.9}
     - {type: Dropout, rate: 0.3}
     - {type: Output}
 training:
   epochs: 60
   patience: 30
-  class_weights: balanced
+  class_weights: {A: 30}   # not balanced: the one V beat would weigh 380
   objective: val_balanced_accuracy
   augmentation: {noise: 0.1}
