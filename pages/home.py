@@ -20,10 +20,11 @@ with lstm:
     home.preset_card(presets()["row-lstm"], "An LSTM that reads rows", "Train the LSTM")
 with own.container(border=True, height="stretch"):
     st.subheader("Your own", anchor=False)
-    st.page_link("pages/data.py", label="1. Choose images or arrays")
+    st.page_link("pages/data.py", label="1. Bring pictures, tables, text, sound")
     st.page_link("pages/build.py", label="2. Build, then train or sweep")
     st.page_link("pages/runs.py", label="3. Follow the curves")
     st.page_link("pages/inspection.py", label="4. See the feature maps")
+    st.page_link("pages/predict.py", label="5. Predict, and export")
 
 st.subheader("Recent work", anchor=False)
 warm_up(Workspace.default())

@@ -9,6 +9,7 @@ import streamlit as st
 
 from dashboard import components, draft, forms, text
 from dashboard.views import starting
+from dashboard.views.data.source import with_task
 from lab.data import NAMED, anchored
 from lab.errors import Refusal
 from lab.exchange.keras_files import Opened
@@ -95,8 +96,10 @@ def notes() -> None:
 
 def on_own_data(experiment: Experiment) -> Experiment:
     """A network for Build. It goes onto the user's own data, if they have chosen any."""
-    data = draft.named(draft.BUILD).experiment.data
-    return unsized(experiment).but(data=data) if data and data.source not in NAMED else experiment
+    own = draft.named(draft.BUILD).experiment
+    if own.data is None or own.data.source in NAMED:
+        return experiment
+    return with_task(unsized(experiment), own.task).but(data=own.data)
 
 
 def build_toolbar(can_train: bool) -> None:

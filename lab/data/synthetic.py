@@ -37,7 +37,7 @@ def shapes() -> Arrays:
     rng, side = np.random.default_rng(0), 32
     distances: dict[str, Callable[[Array, Array], Array]] = {
         "circle": np.hypot,
-        "cross": lambda x, y: np.maximum(1 - np.minimum(abs(x), abs(y)), np.hypot(x, y) - 0.2),
+        "wheel": lambda x, y: np.maximum(1 - np.minimum(abs(x), abs(y)), np.hypot(x, y) - 0.2),
         "square": lambda x, y: np.maximum(abs(x), abs(y)) * 1.15,
         "triangle": lambda x, y: np.maximum(-y, y / 2 + abs(x) * 0.866) * 1.6,
     }

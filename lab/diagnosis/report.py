@@ -77,10 +77,11 @@ class Diagnosis:
             cure = "Resume it" if self.run.has_checkpoint else "Clone it and train that"
             return f"Bias and variance were not judged. {cure}, for a full diagnosis."
         if 0 < (count := status.checkup.held_out) < _FEW_EXAMPLES:
+            start = "Validation" if self.findings else "Nothing stands out, but validation"
             return (
-                f"{'' if self.findings else 'Nothing stands out, but '}validation has only {count} "
-                "examples, so any verdict is shaky. Repeat it with k-fold validation."
-            ).capitalize()
+                f"{start} has only {count} examples, so any verdict is shaky. Repeat it with "
+                "k-fold validation."
+            )
         if self.findings:
             return None
         e = Evidence(self.run, summary)
