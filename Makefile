@@ -8,6 +8,8 @@ EXTRAS = $(shell echo $(filter-out app,$*) $(GPU) | tr ' ' , | sed '/./s/.*/[&]/
 PARTS := test-pages test-on-jax test-on-tensorflow test-commands test-background test-the-rest
 COMMANDS := $(addprefix tests/test_,commands.py sweep_commands.py predicting.py)
 BACKGROUND := $(addprefix tests/test_,cluster.py kills.py jobs.py)
+# JAX is slow to compile, so it gets what depends most on the backend. For all: ON_JAX=tests/engine
+ON_JAX ?= $(patsubst %,tests/engine/test_%.py,layer_contract graphs loop training tasks transfer)
 
 .PHONY: run test $(PARTS) benchmark format pins
 
@@ -22,7 +24,7 @@ test: .venv/has-test
 	$(MAKE) -j2 $(PARTS)
 
 test-on-jax:
-	KERAS_BACKEND=jax $(BIN)/pytest -q tests/engine
+	KERAS_BACKEND=jax $(BIN)/pytest -q $(ON_JAX)
 
 test-on-tensorflow:
 	KERAS_BACKEND=tensorflow $(BIN)/pytest -q tests/engine

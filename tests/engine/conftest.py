@@ -1,4 +1,4 @@
-"""These tests load Keras. `make test` runs them once on each backend."""
+"""These tests load Keras. `make test` runs them on TensorFlow, and most of them on JAX."""
 
 import keras
 import pytest
