@@ -35,7 +35,7 @@ def test_a_spreadsheet_becomes_predictions_and_an_export(page, tmp_path):
         ["", "network", "linear", "trivial"]
     )
 
-    press(page, "Predict")
+    go(page, "Predict")
     answer = page.locator(".ll-sheet b")
     before = answer.inner_text()
     type_in(page, "Input 5", 230)  # a longer flipper
