@@ -7,6 +7,7 @@ import numpy as np
 
 from lab.data.card import DataCard
 from lab.data.examples import BRIDGE, Array, Examples, Progress, compact, fingerprints
+from lab.data.split import numbered
 from lab.data.unseen import named_files, read_batch
 from lab.errors import Refusal
 from lab.experiment import Data
@@ -44,9 +45,7 @@ def with_extra(
     skipped = batch.skipped + [Skipped(item=described(name), reason=why) for name, why in lost]
     assert batch.y is not None
 
-    count, part = len(batch.x), np.array(own.part)
-    for number, members in enumerate(indices.values()):
-        part[members] = number
+    count, part = len(batch.x), numbered(indices, len(own.x))
     order = np.arange(count)[::-1]  # windows overlap, so they are held out in one stretch
     if card.kind != "windows":
         order = np.random.default_rng(data.split.seed).permutation(count)

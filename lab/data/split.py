@@ -53,8 +53,9 @@ def _apportion(sizes: Array, share: float) -> Array:
     return quotas
 
 
-def _numbered(indices: dict[str, Array], count: int) -> Array:
-    part = np.empty(count, np.int8)
+def numbered(indices: dict[str, Array], count: int) -> Array:
+    """Each example's part, from each part's examples."""
+    part = np.full(count, UNUSED, np.int8)
     for number, members in enumerate(indices.values()):
         part[members] = number
     return part
@@ -64,7 +65,7 @@ def split_groups(y: Array, part: Array, group: Array, split: Split) -> Array:
     """Each example's part. A group stays whole, and is stratified if it has but one class."""
     _, first, member = np.unique(group * len(PARTS) + part, return_index=True, return_inverse=True)
     strata = y[first] if (y[first][member] == y).all() else np.zeros(len(first), int)
-    return _numbered(split_indices(strata, part[first], split), len(first))[member]
+    return numbered(split_indices(strata, part[first], split), len(first))[member]
 
 
 def split_times(times: Array, part: Array, split: Split) -> Array:

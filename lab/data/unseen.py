@@ -5,11 +5,11 @@ from pathlib import Path
 from lab.data.card import DataCard
 from lab.data.examples import Array, Examples, compact
 from lab.data.sources import cached
+from lab.data.synthetic import MAKERS
 from lab.portable.batch import Batch, Progress, naming, quietly
 
 
 def read_batch(source: str, path: Path, card: DataCard, progress: Progress = quietly) -> Batch:
-    from lab.data.synthetic import MAKERS
     from lab.portable import arrays, inputs  # they load pandas
 
     if source not in MAKERS:

@@ -16,6 +16,7 @@ from lab.architecture import Analysis, Row
 from lab.architecture.wiring import behind_preparation
 from lab.data import DataCard, Dataset
 from lab.data.locating import BUNDLED, locate
+from lab.data.split import numbered
 from lab.data.synthetic import MAKERS
 from lab.exchange.code import keras_code
 from lab.experiment import Experiment
@@ -67,9 +68,7 @@ def _with_preparation(analysis: Analysis, card: DataCard) -> Analysis:
 def _split(dataset: Dataset | None) -> Any:
     if dataset is None:
         return np.zeros(0, np.int8)
-    part = np.full(len(dataset.examples.x), -1, np.int8)
-    for number, members in enumerate(dataset.indices.values()):
-        part[members] = number
+    part = numbered(dataset.indices, len(dataset.examples.x))
     return part[: len(part) - dataset.examples.extra]
 
 
