@@ -50,8 +50,7 @@ def measure(bench):
         edits(page, home)
         large_edits(bench, page, home)
         first_point(bench, page, home, "row-lstm", "Train the LSTM")
-        run = first_point(bench, page, home, "small-cnn", "Train the CNN")
-        feature_maps(page, f"{home}inspect?run={run}")
+        first_point(bench, page, home, "small-cnn", "Train the CNN")
 
 
 def edits(page, home):
@@ -115,15 +114,3 @@ def first_point(bench, page, home, preset, button):
         bench.layerlab("stop", run)
     script = f"a fresh Keras script's first batch: {spread(theirs, ' s', 1)}"
     row(f"Train to the first point, {preset}", f"{spread(ours, ' s', 1)}; {script}")
-    return run
-
-
-def feature_maps(page, url):
-    page.goto(url)
-    page.locator(".st-key-feature-maps img").first.wait_for()
-    times = []
-    for layer, maps in [("conv_2", 64), ("relu_1", 32), ("pool_2", 64), ("conv_1", 32)] * 3:
-        time.sleep(0.7)
-        shown = count_is(".st-key-feature-maps img", f"== {maps}")
-        times.append(page.locator(f'[data-id="{layer}"]').evaluate(CLICK_UNTIL, shown))
-    row("another layer's feature maps", spread(times, " ms", 0))

@@ -66,23 +66,6 @@ def ranked_colors(count: int) -> list[str]:
     return [f"rgb({red},{green},{blue})" for red, green, blue in colors]
 
 
-def heat_map(steps: Array, title: str, rows: str) -> Figure:
-    """`steps` is steps × rows. Time runs across."""
-    scale = Scale.of(steps)
-    trace = {
-        "type": "heatmap",
-        "z": np.nan_to_num(steps).T.astype(float).round(4).tolist(),
-        "zmin": scale.low,
-        "zmax": scale.high,
-        "colorscale": colorscale(scale.colors),
-        "colorbar": {"thickness": 10, "outlinewidth": 0},
-        "hovertemplate": f"step %{{x}}, {rows} %{{y}}: %{{z}}<extra></extra>",
-    }
-    return figure_of(
-        [trace], title, "step", rows, yaxis={"autorange": "reversed"}, uirevision=title
-    )
-
-
 def bars(values: Array, title: str, names: Sequence[str] | None = None) -> Figure:
     trace = {
         "type": "bar",

@@ -68,7 +68,7 @@ def points_by_class(dataset: Dataset) -> Figure:
     x, y = dataset.examples.x[shown], dataset.examples.y[shown]
     for label, name in enumerate(dataset.card.classes[:20]):
         across, up = x[y == label].T.tolist()
-        marker = {"color": palette.of_run(f"{label + 1}"), "size": 5}
+        marker = palette.of_class(label) | {"size": 5}
         traces.append(
             {"x": across, "y": up, "name": plain(name), "mode": "markers", "marker": marker}
         )

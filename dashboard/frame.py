@@ -2,28 +2,27 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar
 
 import streamlit as st
 
 from dashboard import components, draft, text
+from dashboard.theme import ASSETS, style
 from lab.errors import Refusal
 from lab.jobs.errands import Errand
 
 T = TypeVar("T")
-_ASSETS = Path(__file__).parent / "assets"
 _BUSY_SECONDS, _IDLE_SECONDS = 0.7, 3
 
 
 def show(pages: list[Any]) -> None:
-    logo = str(_ASSETS / "logo.svg")
+    logo = str(ASSETS / "logo.svg")
     # First, or the browser would fetch the page's own icon from Google as a favicon.
     st.set_page_config(page_icon=logo, layout="wide")
     page = st.navigation(pages, position="top")
     st.set_page_config(f"{page.title} · LayerLab")
     st.logo(logo)
-    st.html(_ASSETS / "style.css")
+    st.html(f"<style>{style()}</style>")
     with st.container(key="unseen"):
         draft.keep(draft.CALCULATOR if page.title == "Calculator" else draft.BUILD)
         components.preload_charts()

@@ -33,3 +33,11 @@ def of_run(id: str) -> str:
 def translucent(color: str, opacity: float = 0.2) -> str:
     red, green, blue = bytes.fromhex(color[1:])
     return f"rgba({red},{green},{blue},{opacity})"
+
+
+def of_class(number: int) -> dict[str, str]:
+    """A marker. When the colours run out, they come again in another shape."""
+    colors = (BLUE, ORANGE, GREEN, PINK, SKY, RED, OLIVE, "#7a5fd6", "#8c5a2b", GREY)
+    shapes = ("circle", "diamond", "square", "triangle-up", "cross", "star")
+    turn, place = divmod(number, len(colors))
+    return {"color": colors[place], "symbol": shapes[max(turn, 0) % len(shapes)]}

@@ -2,19 +2,43 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from pydantic import BaseModel
 
 from lab import formatting
 from lab.data.examples import Array
 
 
+def strengths(values: Array) -> Array:
+    """Each channel's mean size."""
+    return np.asarray(np.abs(values).reshape(-1, values.shape[-1]).mean(axis=0))
+
+
+class Direction(NamedTuple):
+    """A recurrent layer's reading of one example, one way."""
+
+    states: dict[str, Array]  # and gates: steps × units
+    flow: Array  # how much of a gradient on the last hidden state reaches each step's state
+
+
 class LayerView(NamedTuple):
     """One layer, for one example."""
 
     activations: Array  # no batch axis
-    states: dict[str, Array]  # of a recurrent layer: steps × units
+    steps: int  # along its first axis, without any padding at the end
     filters: Array | None  # of a convolution: spatial axes × input channels × filters
-    prediction: dict[str, float]  # the whole network's answer, the likeliest first
+    directions: dict[str, Direction]  # of a recurrent layer
+
+    @property
+    def unpadded(self) -> Array:
+        return self.activations[: self.steps]
+
+
+class Journey(NamedTuple):
+    """One example's way through the network."""
+
+    glimpses: dict[str, Array]  # by layer: its strongest few channels, thinned
+    logits: Array
 
 
 class Timing(BaseModel, frozen=True):

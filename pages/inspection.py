@@ -1,28 +1,11 @@
-"""What did it learn?"""
-
-import streamlit as st
+"""What did it learn, and where is it wrong?"""
 
 from dashboard import frame
-from dashboard.views import inspection, layer_view
-from lab.jobs import inspector
+from dashboard.views import entries
+from dashboard.views.inspection import page
 
-if names := inspection.trained_runs():
-    choices, result = st.columns([2, 6], gap="medium")
-    with choices:
-        run = inspection.choose_run(names)
-        answer = st.container()
-        example = None
-        with frame.showing_refusals():
-            example = inspection.choose_example(run)
-    with result:
-        row = inspection.choose_layer(run.analysis())
-    if example:
-        with result:
-            with st.spinner("Loading the model. The first time takes a few seconds."):
-                view = inspector.view_layer(run, row.layer.name, example.values)
-            layer_view.show(row, view, run.card)
-        with answer:
-            inspection.answer(example, run.card, view.prediction)
+if names := entries.trained_runs():
+    page.view(names)
 else:
-    advice = "Once a run has finished an epoch, its feature maps, filters and states show here."
+    advice = "Once a run has finished an epoch, see here what it learned and where it is wrong."
     frame.empty("Nothing to inspect yet", advice, "home", "Train a network")

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from dashboard import frame
-from dashboard.views import inspection
+from dashboard.views import entries
 from dashboard.views.predict import answers, asking, choices
 from lab.jobs import inspector
 
-if names := inspection.trained_runs():
+if names := entries.trained_runs():
     side, result = st.columns([2, 6], gap="large")
     with side:
-        run = inspection.choose_run(names)
+        run = entries.choose_run(names)
         inspector.warm_up(run.workspace)
         others = choices.companions(run, names)
         crops = choices.crops(run)

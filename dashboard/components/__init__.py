@@ -61,10 +61,10 @@ def chart(
 ) -> None:
     """A Plotly figure that updates in place, and keeps the user's zoom.
 
-    If the figure names the `columns` on its axes, a drag reports {ranges: {column: ends}}, and a
-    click on a point reports {trial: its customdata}.
+    A click on a point reports {point: its customdata}. If the figure names the `columns` on its
+    axes, a drag reports {ranges: {column: ends}}.
     """
-    _mount("chart", key, {**figure, "height": height}, on_event)
+    _mount("chart", key, {**figure, "height": height, "reports": bool(on_event)}, on_event)
 
 
 def preload_charts() -> None:
@@ -91,7 +91,10 @@ def table(
 
 
 def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) -> None:
-    """Markup, already escaped, in which any option or element with a `data-id` can be picked."""
+    """Markup, already escaped, in which any option or element with a `data-id` can be picked.
+
+    Pointing at an element with `data-cells` shows what the cell there sees of the input beside it.
+    """
     _mount("picker", key, {"html": html}, on_pick and (lambda event: on_pick(event["id"])))
 
 

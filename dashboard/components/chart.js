@@ -33,13 +33,13 @@ function template(element) {
 
 function listen(root) {
   root.on("plotly_selected", (event) => {
-    if (!event?.range) return;
+    if (!event?.range || !root.columns) return;
     const ranges = Object.entries(event.range).map(([axis, ends]) => [root.columns[axis], ends]);
     root.report({ ranges: Object.fromEntries(ranges) });
     // The page draws the selection, the same on every chart.
     setTimeout(() => Plotly.update(root, { selectedpoints: null }, { selections: [] }));
   });
-  root.on("plotly_click", ({ points: [point] }) => point.customdata && root.report({ trial: point.customdata }));
+  root.on("plotly_click", ({ points: [point] }) => point.customdata && root.report({ point: point.customdata }));
   // A figure replaced during a drag would end it.
   const release = () => setTimeout(() => ((root.pressed = false), draw(root)), 50);
   root.addEventListener("pointerdown", () => {
@@ -54,7 +54,7 @@ async function draw(root) {
   root.drawn = root.figure;
   await Plotly.react(root, JSON.parse(root.figure));
   root.dataset.draws = Number(root.dataset.draws ?? 0) + 1;
-  if (root.columns && !root.listens) listen(Object.assign(root, { listens: true }));
+  if (root.reports && !root.listens) listen(Object.assign(root, { listens: true }));
 }
 
 export default function ({ data, parentElement, setTriggerValue }) {
@@ -64,7 +64,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
   const layout = { uirevision: "kept", ...data.layout, template: template(root) };
   const buttons = [[...(layout.dragmode ? ["select2d"] : []), ...CONFIG.modeBarButtons[0]]];
   root.figure = JSON.stringify({ data: data.traces, layout, config: { ...CONFIG, modeBarButtons: buttons } });
-  Object.assign(root, { columns: data.columns, report: (event) => setTriggerValue("event", event) });
+  Object.assign(root, { columns: data.columns, reports: data.reports, report: (event) => setTriggerValue("event", event) });
   draw(root);
   return () => {
     window.Plotly?.purge(root);

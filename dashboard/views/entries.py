@@ -10,7 +10,7 @@ from dashboard import forms, frame, palette, text
 from dashboard.components import Cell, TableRow
 from lab import formatting
 from lab.jobs.queue import carry_on, is_stranded
-from lab.store import Entry, RunSummary, State, SweepSummary
+from lab.store import Entry, Run, RunSummary, State, SweepSummary, Workspace
 from lab.store.entry import MAX_NOTE_LENGTH
 
 
@@ -42,6 +42,32 @@ def chooser(kind: str, names: dict[str, str], chosen: str) -> None:
         options=list(names),
         format_func=lambda id: f"{names[id]} ({id})",
     )
+
+
+def names_of_trained() -> dict[str, str]:
+    """By id. A sweep stands for its best trial."""
+    return {
+        entry.id: entry.name if isinstance(entry, Run) else f"{entry.name}, best trial"
+        for entry in Workspace.default().entries()
+        if entry.has_model
+    }
+
+
+def trained_runs() -> dict[str, str]:
+    """With any trial that the address names."""
+    workspace, names = Workspace.default(), names_of_trained()
+    if (wanted := st.query_params.get("run")) and wanted not in names:
+        with frame.showing_refusals():
+            names = {wanted: workspace.find(wanted).name, **names}
+    return names
+
+
+def choose_run(names: dict[str, str]) -> Run:
+    wanted = st.query_params.get("run", "")
+    chosen = wanted if wanted in names else next(iter(names))
+    st.query_params["run"] = chosen  # so that a newer run does not take its place
+    chooser("run", names, chosen)
+    return Workspace.default().find_run(chosen)
 
 
 def status(entry: Entry, summary: RunSummary | SweepSummary) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from dashboard import draft, forms, text
-from dashboard.views import inspection
+from dashboard.views import entries
 from lab.experiment import Experiment, with_values
 from lab.layers.backbones import BACKBONES
 from lab.layers.pretrained import Pretrained
@@ -16,7 +16,7 @@ from lab.store.borrowing import with_borrowed
 def controls(layer: Pretrained, path: str) -> None:
     current = draft.current()
     titles = {name: backbone.title for name, backbone in BACKBONES.items()}
-    titles |= {id: f"{name} ({id})" for id, name in inspection.names_of_trained().items()}
+    titles |= {id: f"{name} ({id})" for id, name in entries.names_of_trained().items()}
 
     def change(network: str, experiment: Experiment) -> Experiment:
         fresh = {"network": network, "freeze": None, "fine_tune_after": 0, "weights_file": None}

@@ -24,7 +24,7 @@ def flow(
     apply: Apply,
     hold: Callable[[Tensor], Tensor] = lambda mask: mask,
     source: str = INPUT,
-) -> dict[str, Tensor]:
+) -> dict[str, Signal]:
     """Each layer's output, by name, where `source` gives `x`. Each new mask goes through `hold`."""
     signals, applied = {source: Signal(x)}, dict[str, Layer]()
     for layer in layers:
@@ -36,7 +36,7 @@ def flow(
             moved = actual.resampled(keras, mask)
             mask = mask if moved is mask else hold(moved)
         signals[layer.name] = Signal(apply(layer.name, actual, given), mask)
-    return {name: signal.x for name, signal in signals.items()}
+    return signals
 
 
 def ends(layers: Sequence[Layer]) -> list[str]:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.cli import advice, calculator, experiments, models, runs, sweeps, ui
+from lab.cli import advice, calculator, experiments, models, reports, runs, sweeps, ui
 from lab.cli.output import complain
 from lab.errors import Refusal
 
@@ -39,6 +39,7 @@ for command in (
     models.predict,
     models.export,
     models.inspect,
+    reports.report,
     advice.doctor,
     runs.shutdown,
 ):

@@ -15,6 +15,7 @@ from lab.errors import Refusal
 from lab.jobs import inspector
 from lab.store import Workspace
 from lab.store.files import replacing
+from lab.study import Subject
 from lab.tasks import task_named
 
 _ROWS_SHOWN = 20
@@ -112,13 +113,15 @@ def inspect(
 ) -> None:
     """Save one layer's activations for one example."""
     run = Workspace.default().find_run(id)
-    view = inspector.view_layer(run, layer, first_example(input, run.card))
+    example = first_example(input, run.card)
+    subject = Subject.of(run)
+    view, prediction = subject.view(layer, example), subject.answer(example)
     with out.open("wb") as file:
         np.save(file, view.activations)
     shape = view.activations.shape
     if as_json:
-        result = {"layer": layer, "shape": shape, "out": str(out), "prediction": view.prediction}
+        result = {"layer": layer, "shape": shape, "out": str(out), "prediction": prediction}
         return print_json(result)
-    answer, value = next(iter(view.prediction.items()))
+    answer, value = next(iter(prediction.items()))
     say(f"Wrote {formatting.shape(shape)} activations of {layer} to {out}.")
     say(f"The network answers {answer} ({format(value, '.1%' if run.card.classes else '.5g')}).")

@@ -1,5 +1,7 @@
 """A data set in words."""
 
+from collections.abc import Sequence
+
 from lab import formatting
 from lab.data.dataset import Dataset
 from lab.data.examples import Array
@@ -39,7 +41,11 @@ def columns_by_role(dataset: Dataset) -> dict[str, list[str]]:
 
 
 def target_of(dataset: Dataset, index: int) -> str:
-    y, classes = dataset.examples.y[index], dataset.examples.classes
+    return in_words(dataset.examples.y[index], dataset.examples.classes)
+
+
+def in_words(y: Array, classes: Sequence[str]) -> str:
+    """One example's target."""
     if not y.ndim:
         return classes[int(y)]
     if classes:

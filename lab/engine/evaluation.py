@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from lab.data import PARTS, Dataset, Examples
+from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
-from lab.engine.inspection import model_of
+from lab.engine.kept import model_of
 from lab.errors import Refusal
 from lab.store import Run
-from lab.tasks import task_named
+from lab.tasks import Task, task_named
 from lab.tasks.base import VALIDATION, means
 from lab.tasks.linear import linear_baseline
 
@@ -40,11 +40,7 @@ def evaluate(
             dataset = run.dataset()
 
     def scores(logits: Array, y: Array) -> dict[str, float]:
-        given = ops.convert_to_tensor(logits.astype(np.float32))
-        measures = task.measure(
-            lambda _: given, {"x": None, "y": ops.convert_to_tensor(y)}, {}, card
-        )
-        return means(task.scored({k: np.asarray(x, float) for k, x in measures.items()}, y))
+        return means(measures(task, card, logits, y))
 
     y, over = examples.y[indices], partial(_over, examples, indices)
     objective, outputs = run.header.objective, over(model)
@@ -66,6 +62,13 @@ def evaluate(
     if crops:
         result["with_crops"] = scores(task.unactivated(card, over(model_of(run, True))), y)
     return result
+
+
+def measures(task: Task, card: DataCard, logits: Array, y: Array) -> dict[str, Array]:
+    """Each score's value for each example."""
+    given, batch = ops.convert_to_tensor(logits.astype(np.float32)), {"y": ops.convert_to_tensor(y)}
+    found = task.measure(lambda _: given, batch | {"x": None}, {}, card)
+    return task.scored({name: np.asarray(x, float) for name, x in found.items()}, y)
 
 
 def _over(examples: Examples, indices: Array, predict: Callable[[Array], Array]) -> Array:

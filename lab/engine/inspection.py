@@ -1,101 +1,150 @@
-"""Questions to a run's kept model."""
+"""What a kept model's layers give: for one example, and in brief for many."""
 
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
+from math import ceil
 from typing import Any
 
-import keras
 import numpy as np
-from keras import ops
 
-from lab.architecture.wiring import flow
-from lab.backends import backend
 from lab.data.examples import Array
-from lab.engine.batches import FEWEST, padded, scoring_size
-from lab.engine.network import Network
-from lab.engine.state import on_device
-from lab.errors import Refusal, unknown
-from lab.layers import Layer, Signal
+from lab.engine.batches import FEWEST, padded
+from lab.engine.kept import Kept, Skeleton, kept_at
+from lab.engine.recurrence import directions_of
+from lab.layers import Signal
 from lab.layers.core import Output
-from lab.results import LayerView
+from lab.layers.recurrent import Recurrent
+from lab.results import Journey, LayerView, strengths
 from lab.settings import Tensor
-from lab.store import Run
-from lab.tasks import task_named
+from lab.store import Snapshot
 
-_FEW = 8  # examples cost no more than one
-
-
-def view_layer(run: Run, layer_name: str, example: Array) -> LayerView:
-    network, rows = _kept_network(run), run.analysis().by_name
-    if layer_name not in rows:
-        raise unknown("layer", layer_name, rows)
-    seen: dict[str, Any] = {}
-
-    def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
-        built = network.built[layer.name]
-        output = layer.connect(keras, built, *signals, training=False)
-        if name == rows[layer_name].name:
-            filters, states = layer.filters_of(built), layer.states_of(built, signals[0])
-            seen["activations"] = np.asarray(output)[0]
-            seen["states"] = {key: np.asarray(steps) for key, steps in states.items()}
-            seen["filters"] = None if filters is None else np.asarray(filters)
-        if isinstance(layer, Output):
-            seen["prediction"] = task.decode(
-                card, np.asarray(layer.logits(keras, built, signals[0].x))[0]
-            )
-        return output
-
-    task, card = task_named(run.experiment.task), run.card
-    x = np.stack([example] * FEWEST).astype(np.float32)
-    flow(keras, network.layers, ops.convert_to_tensor(x), apply)
-    return LayerView(**seen)
+_GLIMPSED_CHANNELS, _GLIMPSED_SIDE, _GLIMPSED_UNITS = 4, 40, 256
+_LONGEST_VECTOR = 2048
 
 
-def model_of(run: Run, crops: bool = False) -> Callable[[Array], Array]:
-    """Gives probabilities, or numbers in the targets' units. It may average several `crops`."""
-    weights, card, analysis = run.weights(), run.card, run.analysis()
-    network, compiled = _network(run, run.header.created)
-    values = on_device([weights[key] for key in network.keys])
-    task, augmentation = task_named(run.experiment.task), run.experiment.training.augmentation
-    largest = scoring_size(2**20, analysis, run.experiment.training.batch_size)
-    if crops and not card.are_images:
-        raise Refusal("only pictures can be cropped.")
-
-    def answer(x: Array) -> Array:
-        # A power of two, so that few sizes are ever compiled.
-        size = min(largest, max(_FEW, 2 ** (len(x) - 1).bit_length()))
-        parts = []
-        for row in padded(np.arange(len(x)), size):
-            views = augmentation.views(x[row]) if crops else [x[row].astype(np.float32)]
-            each = [task.activated(card, np.asarray(compiled(values, view))) for view in views]
-            parts.append(np.mean(each, axis=0))
-        return np.concatenate(parts)[: len(x)]
-
-    return answer
+def _all_layers(skeleton: Skeleton, values: list[Tensor], x: Tensor) -> dict[str, Any]:
+    with skeleton.network.holding(values):
+        signals = skeleton.network.signals(skeleton.network.layers, x, training=False)
+    return {name: tuple(signal) for name, signal in signals.items()}
 
 
-def outputs(run: Run, x: Array, crops: bool) -> Array:
-    return model_of(run, crops)(x)
+def _one_layer(skeleton: Skeleton, name: str, values: list[Tensor], x: Tensor) -> Any:
+    with skeleton.network.holding(values):
+        return tuple(skeleton.network.signals(skeleton.up_to(name), x, training=False)[name])
 
 
-def save_model(run: Run, path: Path) -> None:
-    _kept_network(run).predictor().save(path)
+def _signal(kept: Kept, name: str, values: Tensor, mask: Tensor | None) -> Signal:
+    """In NumPy, and a head's after its activation."""
+    row = kept.skeleton.analysis.by_name.get(name)
+    if row and isinstance(row.layer, Output):
+        values = kept.skeleton.network.built[name].activation(values)
+    values = np.asarray(values)
+    mask = None if mask is None else np.asarray(mask)
+    return Signal(values, mask if mask is not None and mask.shape == values.shape[:2] else None)
 
 
-def _kept_network(run: Run) -> Network:
-    weights = run.weights()
-    network, _ = _network(run, run.header.created)
-    network.load(weights)
-    return network
+@lru_cache(maxsize=2)
+def _traced(kept: Kept, example: bytes) -> dict[str, Any]:
+    x = np.frombuffer(example, np.float32).reshape(kept.skeleton.card.input_shape)
+    return dict(kept.skeleton.compiled(_all_layers)(kept.values, np.stack([x] * FEWEST)))
 
 
-@lru_cache(maxsize=4)
-def _network(run: Run, created: datetime) -> tuple[Network, Callable[..., Tensor]]:
-    """And its compiled function. `created` tells apart two runs that have had the same folder."""
-    card = run.card
-    network = Network(
-        run.analysis().layers, run.experiment.model.input_shape or card.input_shape, card
+def _trace(kept: Kept, example: Array) -> dict[str, Any]:
+    return _traced(kept, example.astype(np.float32).tobytes())
+
+
+def _steps(signal: Signal) -> int:
+    if signal.mask is None or not signal.mask[0].any():
+        return len(signal.x[0])
+    return int(np.flatnonzero(signal.mask[0])[-1]) + 1
+
+
+def view_layer(snapshot: Snapshot, name: str, example: Array) -> LayerView:
+    kept = kept_at(snapshot)
+    row, trace = kept.skeleton.row(name), _trace(kept, example)
+    layer, weights = row.applied, kept.weights_of(row.applied)
+    signal, directions = _signal(kept, row.name, *trace[row.name]), {}
+    if isinstance(layer, Recurrent):
+        [source] = kept.skeleton.up_to(row.name)[-1].inputs
+        given = _signal(kept, source, *trace[source])
+        directions = directions_of(kept.skeleton, layer, weights, given, _steps(given))
+    return LayerView(signal.x[0], _steps(signal), layer.filters_of(weights), directions)
+
+
+def journey(snapshot: Snapshot, example: Array, names: Sequence[str]) -> Journey:
+    kept = kept_at(snapshot)
+    trace, glimpses = _trace(kept, example), {}
+    for name in names:
+        own = kept.skeleton.row(name).name
+        signal = _signal(kept, own, *trace[own])
+        glimpses[name] = _glimpse(signal.x[0, : _steps(signal)])
+    return Journey(glimpses, np.asarray(trace[kept.skeleton.network.layers[-1].name][0])[0])
+
+
+def _glimpse(values: Array) -> Array:
+    if values.ndim == 1:
+        return values[:: ceil(len(values) / _GLIMPSED_UNITS)]
+    channels = _GLIMPSED_CHANNELS**2 if values.ndim == 2 else _GLIMPSED_CHANNELS
+    values = values[..., np.argsort(-strengths(values), kind="stable")[:channels]]
+    while values.ndim > 3:
+        values = values[len(values) // 2]
+    return values[*(slice(None, None, ceil(n / _GLIMPSED_SIDE)) for n in values.shape[:-1])]
+
+
+def dead_channels(snapshot: Snapshot, x: Array) -> dict[str, Array]:
+    """By layer: the channels that have one value, at every place of all these examples."""
+    kept = kept_at(snapshot)
+    suspects = {
+        row.name: np.arange(row.output_shape[-1])
+        for row in kept.skeleton.analysis.rows
+        if row.output_shape
+    }
+    levels: dict[str, Array] = {}
+    for pair in padded(np.arange(len(x)), FEWEST):
+        trace = kept.skeleton.compiled(_all_layers)(kept.values, x[pair].astype(np.float32))
+        for name, channels in list(suspects.items()):
+            values, mask = _signal(kept, name, *trace[name])
+            cells = (values if mask is None else values[mask]).reshape(-1, values.shape[-1])
+            if len(cells):
+                level = levels.setdefault(name, cells[0].copy())
+                suspects[name] = channels[(cells[:, channels] == level[channels]).all(axis=0)]
+            if not len(suspects[name]):
+                del suspects[name]
+    return suspects
+
+
+def _over(snapshot: Snapshot, name: str, x: Array, digest: Any) -> Any:
+    kept = kept_at(snapshot)
+    name = kept.skeleton.row(name).name
+    compiled = kept.skeleton.compiled(_one_layer, name)
+    return kept.in_batches(
+        lambda each: digest(*_signal(kept, name, *compiled(kept.values, each))), x
     )
-    return network, backend.compiled(network.apply, False)
+
+
+def peaks(snapshot: Snapshot, name: str, x: Array) -> Array:
+    """Examples × channels × (the channel's highest value, the number of the cell that has it)."""
+
+    def digest(values: Array, mask: Array | None) -> Array:
+        if mask is not None:
+            values = values.copy()
+            values[~mask] = -np.inf
+        cells = values.reshape(len(values), -1, values.shape[-1])
+        return np.stack([cells.max(axis=1), cells.argmax(axis=1)], axis=-1)
+
+    return np.asarray(_over(snapshot, name, x, digest))
+
+
+def vectors(snapshot: Snapshot, name: str, x: Array) -> Array:
+    """One for each example. Large maps are averaged in blocks, and padded ones over all steps."""
+
+    def digest(values: Array, mask: Array | None) -> Array:
+        if mask is not None:
+            shares = mask / mask.sum(axis=1, keepdims=True).clip(1)
+            values = np.einsum("nt,nt...->n...", shares.astype(np.float32), values)
+        while values[0].size > _LONGEST_VECTOR and max(values.shape[1:-1], default=1) > 1:
+            for axis, length in enumerate(values.shape[1:-1], 1):
+                values = np.add.reduceat(values, range(0, length, 2), axis) / 2
+        return values.reshape(len(values), -1)
+
+    return np.asarray(_over(snapshot, name, x, digest))

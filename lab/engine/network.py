@@ -9,6 +9,7 @@ from typing import Any
 import keras
 import numpy as np
 from keras import ops
+from keras.src.random import seed_generator
 
 from lab.architecture.wiring import behind_preparation, ends, flow
 from lab.arithmetic import known
@@ -43,9 +44,8 @@ class Network:
 
         def add(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
             if name == layer.name:
-                # Keras draws each initialiser's seed from here. Keyed by name, a layer starts with
-                # the same weights whatever lies before it.
-                random.seed(f"{seed}/{name}")
+                # Keyed by name, a layer starts with the same weights whatever lies before it.
+                seeds.seed(f"{seed}/{name}")
                 with _policy(layer.precision_under(precision)):
                     self.built[name] = layer.build(keras)
                 if isinstance(layer, Normalization) and layer.adapts:
@@ -56,8 +56,9 @@ class Network:
             return output
 
         self._input = keras.Input(tuple(map(known, shape)), name=INPUT)
-        outputs = flow(keras, self.layers, self._input, add)
-        self._ends = [outputs[name] for name in ends(self.layers)]
+        with _own_seeds() as seeds:
+            outputs = flow(keras, self.layers, self._input, add)
+        self._ends = [outputs[name].x for name in ends(self.layers)]
         self.keras = keras.Model(self._input, self._ends if self._ends[1:] else self._ends[0])
 
     def in_precision(self, precision: str) -> "Network":
@@ -83,23 +84,32 @@ class Network:
             )
             self.built[name].adapt(before(x[chunk].astype("float32")) for chunk in chunks)
 
-    def forward(self, layers: Sequence[Layer], x: Tensor, training: bool) -> dict[str, Tensor]:
+    def signals(
+        self,
+        layers: Sequence[Layer],
+        x: Tensor,
+        training: bool,
+        nudges: Mapping[str, Tensor] | None = None,
+    ) -> dict[str, Signal]:
         """Each layer's values, a head's before its activation. Live settings may be tensors.
 
-        `x` is what the first of these layers reads.
+        `x` is what the first of these layers reads. `nudges` are added to the layers' outputs.
         """
         logits = {}
 
         def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
             built = self.built[layer.name]
             if isinstance(layer, Output):
-                logits[name] = layer.logits(keras, built, signals[0].x)
-                return built.activation(logits[name])
-            return layer.forward(keras, built, *signals, training=training)
+                logits[name] = Signal(layer.logits(keras, built, signals[0].x))
+                return built.activation(logits[name].x)
+            output = layer.forward(keras, built, *signals, training=training)
+            return output + nudges[name] if nudges and name in nudges else output
 
-        return (
-            flow(keras, layers, ops.cast(x, "float32"), apply, source=layers[0].inputs[0]) | logits
-        )
+        source = layers[0].inputs[0]
+        return flow(keras, layers, ops.cast(x, "float32"), apply, source=source) | logits
+
+    def forward(self, layers: Sequence[Layer], x: Tensor, training: bool) -> dict[str, Tensor]:
+        return {name: signal.x for name, signal in self.signals(layers, x, training).items()}
 
     def predict(self, x: Tensor) -> Tensor:
         """The last head's values before its activation."""
@@ -108,8 +118,11 @@ class Network:
     def apply(self, values: list[Tensor], x: Tensor, layers: Sequence[Layer] = ()) -> Tensor:
         """The same with other values for the `variables`, and perhaps its first layers only."""
         layers = layers or self.layers
-        with keras.StatelessScope(list(zip(self.variables, values, strict=True))):
+        with self.holding(values):
             return self.forward(layers, x, training=False)[layers[-1].name]
+
+    def holding(self, values: list[Tensor]) -> Any:
+        return keras.StatelessScope(list(zip(self.variables, values, strict=True)))
 
     @property
     def variables(self) -> list[Any]:
@@ -155,3 +168,13 @@ def _policy(precision: str) -> Iterator[None]:
         yield
     finally:
         keras.config.set_dtype_policy(before)
+
+
+@contextmanager
+def _own_seeds() -> Iterator[random.Random]:
+    """Keras seeds its initialisers from Python's shared generator, and Dask's threads use that."""
+    seed_generator.python_random = seeds = random.Random()
+    try:
+        yield seeds
+    finally:
+        seed_generator.python_random = random

@@ -123,7 +123,7 @@ class _Script:
 def keras_code(analysis: Analysis) -> str:
     script, shape = _Script(analysis.checked()), tuple(map(known, analysis.input_shape))
     outputs = flow(script.keras, analysis.layers, _Code("inputs"), script.apply, script.hold)
-    results = [outputs[name] for name in script.results]
+    results = [outputs[name].x for name in script.results]
     lines = [f'inputs = keras.Input({_spelt(shape)}, name="{INPUT}")']
     for item in folded(analysis):
         lines += _statements(item, script) if not item.is_block else _block(item, script)

@@ -6,7 +6,9 @@ import secrets
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from importlib import import_module
+from math import prod
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Connection, Listener
 from pathlib import Path
@@ -14,12 +16,12 @@ from typing import Any
 
 import numpy as np
 
+from lab.architecture import Analysis
 from lab.data.examples import Array, Progress
 from lab.errors import Refusal
 from lab.jobs.service import Service
 from lab.plan import chosen_backend, core_count
 from lab.portable.batch import quietly
-from lab.results import LayerView
 from lab.store import Run, Workspace
 from lab.store.files import replacing
 
@@ -30,34 +32,44 @@ SCORED = {
     "linear_baseline": "linear",
     "baseline": "trivial",
 }
-_BYTES_PER_QUESTION, _MACS_PER_QUESTION = 2**24, 2 * 10**11
-
-
-def view_layer(run: Run, layer: str, example: Array) -> LayerView:
-    view: LayerView = _ask(run.workspace, "view_layer", run, layer, example)
-    return view
+_BYTES_PER_QUESTION, _MACS_PER_QUESTION = 2**24, 10**10
+_FEWEST, _MOST = 16, 4096  # examples in a question
+_ANSWERERS = ("kept", "evaluation", "inspection", "slopes")  # in lab.engine
 
 
 def evaluate(
     run: Run, source: str | None = None, part: str = "test", crops: bool = False
 ) -> dict[str, Any]:
     """Score the kept model on a part of its data, or on another source."""
-    result: dict[str, Any] = _ask(run.workspace, "evaluate", run, source, part, crops)
+    result: dict[str, Any] = ask(run.workspace, "evaluate", run, source, part, crops)
     return result
 
 
 def outputs(run: Run, x: Array, crops: bool = False, progress: Progress = quietly) -> Array:
     """Probabilities, or numbers in the targets' units."""
-    size = min(_BYTES_PER_QUESTION // x[0].nbytes, _MACS_PER_QUESTION // run.analysis().macs) + 1
-    parts = []
-    for start in range(0, len(x), size):
-        progress(start, len(x))
-        parts.append(_ask(run.workspace, "outputs", run, x[start : start + size], crops))
+    return in_parts(
+        lambda part: ask(run.workspace, "outputs", run, x[part], crops),
+        len(x),
+        run.analysis(),
+        progress,
+    )
+
+
+def in_parts(
+    answer: Callable[[slice], Array], count: int, analysis: Analysis, progress: Progress
+) -> Array:
+    """Many examples go as many questions, so that progress shows and other askers get a turn."""
+    fitting = _BYTES_PER_QUESTION // (4 * prod(analysis.input_shape))
+    most = max(_FEWEST, min(fitting, _MACS_PER_QUESTION // analysis.macs, _MOST))
+    size, parts = 2 ** (most.bit_length() - 1), []
+    for start in range(0, count, size):
+        progress(start, count)
+        parts.append(answer(slice(start, start + size)))
     return np.concatenate(parts)
 
 
 def save_model(run: Run, path: Path) -> None:
-    _ask(run.workspace, "save_model", run, path)
+    ask(run.workspace, "save_model", run, path)
 
 
 def warm_up(workspace: Workspace) -> Service:
@@ -66,7 +78,8 @@ def warm_up(workspace: Workspace) -> Service:
     return service
 
 
-def _ask(workspace: Workspace, question: str, *arguments: Any) -> Any:
+def ask(workspace: Workspace, question: str, *arguments: Any) -> Any:
+    """`question` names a function of the engine."""
     service = warm_up(workspace)
     ended = Refusal(f"the inspecting process ended. {service.file('log')} may say why.")
     while not service.file("address").exists():
@@ -89,8 +102,8 @@ def serve(service: Service) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # the GPUs' memory is for training
     import_module("lab.jobs.loading")
     from lab.backends import backend
-    from lab.engine import evaluation, inspection
 
+    modules = [import_module(f"lab.engine.{name}") for name in _ANSWERERS]
     backend.configure(core_count())
     key = secrets.token_hex(32)
     answering = threading.Lock()
@@ -98,9 +111,8 @@ def serve(service: Service) -> None:
     def answer(connection: Connection) -> None:
         question, arguments = connection.recv()
         try:
-            reply = getattr(evaluation if question == "evaluate" else inspection, question)(
-                *arguments
-            )
+            function = next(getattr(each, question) for each in modules if hasattr(each, question))
+            reply = function(*arguments)
         except Refusal as refusal:
             reply = refusal
         except Exception as error:

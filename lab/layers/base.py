@@ -15,7 +15,7 @@ from lab import formatting
 from lab.errors import Refusal
 from lab.layers import fields, initializers
 from lab.layers.fields import Penalty
-from lab.layers.receptive import Field
+from lab.layers.receptive import Field, Reach, Reads
 from lab.optimizers import Optimizer
 from lab.settings import Tensor, Variant, about
 
@@ -141,6 +141,13 @@ class Layer(Variant):
     def receptive_field(self, field: Field, shape: Shape) -> Field | None:
         return field
 
+    def cells_read(self, shape: Shape, output: Shape) -> Reads | None:
+        """None if its cells have no place of their own in its input."""
+        field = self.receptive_field((Reach(),) * (len(shape) - 1), shape)
+        if field is None:
+            return None
+        return [list(map(x.span, range(n))) for x, n in zip(field, output, strict=False)]
+
     @property
     def is_linear(self) -> bool:
         return getattr(self, "activation", "linear") == "linear"
@@ -233,12 +240,8 @@ class Layer(Variant):
     def penalty_on(self, weight: str) -> Penalty | None:
         return getattr(self, f"{weight.removesuffix('_kernel')}_regularizer", None)
 
-    def states_of(self, built: KerasLayer, signal: Signal) -> dict[str, Tensor]:
-        """What the layer remembers as it reads one example: name → steps × units."""
-        return {}
-
-    def filters_of(self, built: KerasLayer) -> Tensor | None:
-        """The learned windows: spatial axes × input channels × filters."""
+    def filters_of(self, weights: Sequence[Tensor]) -> Tensor | None:
+        """The windows among its weights: spatial axes × input channels × filters."""
         return None
 
 

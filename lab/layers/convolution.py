@@ -1,5 +1,6 @@
 """Convolutions: ordinary, depthwise, separable and transposed."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -120,8 +121,8 @@ class Convolution(Mixing, Affine):
         x, kernel, *bias = (keras.ops.cast(y, built.compute_dtype) for y in (x, *built.weights))
         return built.activation(sum(bias, keras.ops.conv(x, kernel)))
 
-    def filters_of(self, built: KerasLayer) -> Tensor:
-        return built.kernel
+    def filters_of(self, weights: Sequence[Tensor]) -> Tensor:
+        return weights[0]
 
 
 class PerChannel(Filtering):
@@ -139,9 +140,8 @@ class PerChannel(Filtering):
     def kernels(self, shape: Shape) -> list[Shape]:
         return [(*self.per_axis(self.kernel_size), shape[-1], self.depth_multiplier)]
 
-    def filters_of(self, built: KerasLayer) -> Tensor:
-        kernel = built.weights[0].numpy()
-        return kernel.reshape(*kernel.shape[:-2], 1, -1)
+    def filters_of(self, weights: Sequence[Tensor]) -> Tensor:
+        return weights[0].reshape(*weights[0].shape[:-2], 1, -1)
 
 
 class Depthwise(PerChannel):
@@ -206,8 +206,8 @@ class Transposed(Mixing, Affine):
         x = built(signals[0].x, **mode)
         return x if self.padding in self.keras_paddings else self.trim(keras, "Cropping", x)
 
-    def filters_of(self, built: KerasLayer) -> Tensor:
-        return built.kernel.numpy().swapaxes(-1, -2)
+    def filters_of(self, weights: Sequence[Tensor]) -> Tensor:
+        return weights[0].swapaxes(-1, -2)
 
 
 def _last_cell(window: Window, extra: int | None) -> int:

@@ -5,6 +5,8 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 Span = tuple[int, int]  # the first and the last position
+# For each spatial axis and each cell on it: from where to where it reads the layer's own input.
+Reads = Sequence[Sequence[tuple[float, float]]]
 _LONGEST_PERIOD, _LONGEST_JUMP = 1024, 2**63
 
 

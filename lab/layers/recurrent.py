@@ -1,11 +1,11 @@
 """Recurrent layers, one-way or bidirectional."""
 
+from abc import abstractmethod
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
-import numpy as np
-
 from lab.layers import fields
-from lab.layers.base import Keras, KerasLayer, Layer, Repeatable, Shape, Signal, Weight
+from lab.layers.base import Keras, KerasLayer, Layer, Repeatable, Shape, Weight
 from lab.layers.core import Affine
 from lab.layers.fields import Penalty
 from lab.layers.initializers import Initializer
@@ -24,6 +24,7 @@ class Recurrent(Repeatable, Affine):
     our_own = ("bidirectional",)
     gates: ClassVar[int]
     state_names: ClassVar[tuple[str, ...]] = ("hidden state",)
+    gate_names: ClassVar[tuple[str, ...]] = ()
 
     units: fields.Units
     activation: fields.ActivationField = "tanh"
@@ -95,26 +96,19 @@ class Recurrent(Repeatable, Affine):
         frozen = {} if self.trainable else {"trainable": False}
         return keras.layers.Bidirectional(kind(**arguments), name=self.name, **frozen)
 
-    def states_of(self, built: KerasLayer, signal: Signal) -> dict[str, Tensor]:
-        x = np.asarray(signal.x)[0]
-        real = np.ones(len(x), bool) if signal.mask is None else np.asarray(signal.mask)[0]
-        if not self.bidirectional:
-            return self._read(built.cell, x, real)
-        forward = self._read(built.forward_layer.cell, x, real)
-        backward = self._read(built.backward_layer.cell, x[::-1], real[::-1])
-        return {f"{name}, forward": steps for name, steps in forward.items()} | {
-            f"{name}, backward": steps[::-1] for name, steps in backward.items()
-        }
+    @abstractmethod
+    def step(
+        self, keras: Keras, inputs: Tensor, states: list[Tensor], kernel: Tensor, bias: Tensor
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """The next states, and the gates that Keras keeps to itself.
 
-    def _read(self, cell: KerasLayer, x: Tensor, real: Tensor) -> dict[str, Tensor]:
-        from keras import ops
+        `inputs` are through their kernel and bias already. `kernel` and `bias` are the state's.
+        """
 
-        history = [cell.get_initial_state(1)]
-        for step, is_real in zip(x, real, strict=True):
-            inputs = ops.convert_to_tensor(step[None])
-            history.append(cell.call(inputs, history[-1])[1] if is_real else history[-1])
-        by_state = zip(*history[1:], strict=True)
-        return dict(zip(self.state_names, map(ops.concatenate, by_state), strict=True))
+    def functions(self, keras: Keras) -> list[Callable[[Tensor], Tensor]]:
+        """Its activation, and that of its gates."""
+        names = self.activation, getattr(self, "recurrent_activation", "linear")
+        return [keras.activations.get(name) for name in names]
 
 
 @Layer.register
@@ -123,6 +117,11 @@ class SimpleRNN(Recurrent):
 
     gates = 1
 
+    def step(
+        self, keras: Keras, inputs: Tensor, states: list[Tensor], kernel: Tensor, bias: Tensor
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        return [self.functions(keras)[0](inputs + states[0] @ kernel)], []
+
 
 @Layer.register
 class LSTM(Recurrent):
@@ -130,6 +129,7 @@ class LSTM(Recurrent):
 
     gates = 4
     state_names = ("hidden state", "cell state")
+    gate_names = ("forget gate", "input gate", "candidate", "output gate")
 
     recurrent_activation: GateActivation = "sigmoid"
     unit_forget_bias: Annotated[bool, about("Start with the forget gate open.", show="rare")] = True
@@ -140,12 +140,22 @@ class LSTM(Recurrent):
         doubtful = self.bidirectional and keras.backend.backend() == "jax"
         return super().keras_arguments(keras) | ({"use_cudnn": False} if doubtful else {})
 
+    def step(
+        self, keras: Keras, inputs: Tensor, states: list[Tensor], kernel: Tensor, bias: Tensor
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        (squash, gate), (hidden, cell) = self.functions(keras), states
+        write, keep, new, show = keras.ops.split(inputs + hidden @ kernel, 4, axis=-1)
+        write, keep, new, show = gate(write), gate(keep), squash(new), gate(show)
+        cell = keep * cell + write * new
+        return [show * squash(cell), cell], [keep, write, new, show]
+
 
 @Layer.register
 class GRU(Recurrent):
     """Reads a sequence with two gates: lighter than an LSTM."""
 
     gates = 3
+    gate_names = ("update gate", "reset gate", "candidate")
 
     recurrent_activation: GateActivation = "sigmoid"
     reset_after: Annotated[
@@ -154,3 +164,15 @@ class GRU(Recurrent):
 
     def bias_shape(self) -> Shape:
         return (2, *super().bias_shape()) if self.reset_after else super().bias_shape()
+
+    def step(
+        self, keras: Keras, inputs: Tensor, states: list[Tensor], kernel: Tensor, bias: Tensor
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        (squash, gate), [hidden] = self.functions(keras), states
+        given, kernels, biases = (keras.ops.split(x, 3, axis=-1) for x in (inputs, kernel, bias))
+        keep, reset = (gate(given[i] + hidden @ kernels[i] + biases[i]) for i in (0, 1))
+        if self.reset_after:
+            new = squash(given[2] + reset * (hidden @ kernels[2] + biases[2]))
+        else:
+            new = squash(given[2] + (reset * hidden) @ kernels[2])
+        return [keep * hidden + (1 - keep) * new], [keep, reset, new]

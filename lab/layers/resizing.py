@@ -10,7 +10,7 @@ from lab import formatting
 from lab.errors import Refusal
 from lab.layers import fields
 from lab.layers.base import Layer, Misfit, Shape
-from lab.layers.receptive import Field, Span, complete
+from lab.layers.receptive import Field, Reads, Span, complete
 from lab.layers.window import Spatial
 from lab.settings import about
 
@@ -200,3 +200,7 @@ class Resizing(Spatial):
 
     def receptive_field(self, field: Field, shape: Shape) -> None:
         return None
+
+    def cells_read(self, shape: Shape, output: Shape) -> Reads:
+        axes = zip(shape[:2], output, strict=False)
+        return [[((i + 0.5) * old / new - 0.5,) * 2 for i in range(new)] for old, new in axes]

@@ -217,12 +217,15 @@ class Run(Entry):
                     file.unlink()
 
     def weights(self) -> dict[str, Array]:
-        """The best epoch's weights."""
+        return self.best_weights()[1]
+
+    def best_weights(self) -> tuple[int, dict[str, Array]]:
+        """The best epoch, and its weights."""
         tried = None
         while (best := self.summary().best) and best != tried:
             try:
                 with np.load(self.weights_file(best["epoch"])) as file:
-                    return dict(file)
+                    return best["epoch"], dict(file)
             except FileNotFoundError:
                 tried = best  # a better epoch may just have replaced it
         if tried and self.status.worker and self.is_active:

@@ -15,6 +15,7 @@ from lab.layers import Head
 from lab.settings import Tensor
 
 Direction = Literal["max", "min"]
+Exhibit = Literal["confusion", "thresholds", "residuals", "series"]
 VALIDATION = "val_"
 COST = "cost"  # what training minimises, if that is not the plain loss
 
@@ -43,6 +44,7 @@ class Task(ABC):
     # What `measure` returns. One to maximise is perfect at 1, and one to minimise at 0.
     metrics: ClassVar[dict[str, Direction]]
     split_metrics: ClassVar[dict[str, Direction]] = {}  # what `scored` adds
+    exhibits: ClassVar[tuple[Exhibit, ...]]  # the ways to show its errors
 
     def objectives(self, validated: bool = True) -> list[str]:
         held_out = [
@@ -111,6 +113,25 @@ class Task(ABC):
     @abstractmethod
     def breakdown(self, card: DataCard, outputs: Array, y: Array) -> dict[str, dict[str, Any]]:
         """Scores for each class, label or target."""
+
+    @abstractmethod
+    def mistakes(self, card: DataCard, outputs: Array, y: Array) -> Array:
+        """How bad each answer is. A right one is 0."""
+
+    def guessed(self, outputs: Array) -> Array:
+        """The answers, in the form of the targets."""
+        return outputs
+
+    def truth(self, y: Array, output: int) -> Array:
+        """What one output should have been. For a label that is unknown, it is −1."""
+        return y[:, output]
+
+    def output_names(self, card: DataCard) -> list[str]:
+        return list(card.classes)
+
+    def evidence(self, card: DataCard, output: int) -> Array:
+        """The weights on the logits that speak for one output. A probability would saturate."""
+        return np.asarray(np.arange(len(self.output_names(card))) == output, np.float32)
 
     def decode(self, card: DataCard, logits: Array) -> dict[str, float]:
         """One example's answer in the user's terms, the likeliest first."""

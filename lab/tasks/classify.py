@@ -22,6 +22,7 @@ class Classify(Task):
     main = "accuracy"
     metrics: ClassVar[dict[str, Direction]] = {"accuracy": "max", "loss": "min"}
     split_metrics: ClassVar[dict[str, Direction]] = {"balanced_accuracy": "max"}
+    exhibits = ("confusion", "thresholds")
 
     def head(self, card: DataCard) -> Head:
         if len(card.classes) < 2:
@@ -59,9 +60,14 @@ class Classify(Task):
         return measures | {COST: cost} if shaping else measures
 
     def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
-        """Balanced accuracy is the mean of the classes' recalls."""
-        weights = _balancing(np.bincount(y))[y]
-        return measures | {"balanced_accuracy": measures["accuracy"] * weights}
+        """Balanced accuracy is the mean of the classes' recalls.
+
+        An example's value is that mean plus its own influence on it.
+        """
+        counts, right = np.bincount(y), measures["accuracy"]
+        recalls = np.bincount(y, right) / counts.clip(1)
+        influence = (right - recalls[y]) * _balancing(counts)[y]
+        return measures | {"balanced_accuracy": recalls[counts > 0].mean() + influence}
 
     def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
         shares, y = np.array(card.class_counts) / sum(card.class_counts), examples.y[indices]
@@ -92,6 +98,20 @@ class Classify(Task):
             }
             for name, real, said, right in zip(card.classes, *tallies, strict=True)
         }
+
+    def mistakes(self, card: DataCard, outputs: Array, y: Array) -> Array:
+        return np.where(self.guessed(outputs) == y, 0, outputs.max(axis=1))
+
+    def guessed(self, outputs: Array) -> Array:
+        return np.asarray(outputs.argmax(axis=-1))
+
+    def truth(self, y: Array, output: int) -> Array:
+        return np.asarray(y == output, np.int8)
+
+    def evidence(self, card: DataCard, output: int) -> Array:
+        """Against the other classes' mean, as a softmax ignores what all logits share."""
+        own = super().evidence(card, output)
+        return np.asarray(own - (1 - own) / (len(own) - 1))
 
 
 def _balancing(counts: Array) -> Array:

@@ -23,6 +23,7 @@ class Multilabel(Task):
     metrics: ClassVar[dict[str, Direction]] = {"accuracy": "max", "loss": "min"}
     split_metrics: ClassVar[dict[str, Direction]] = {"auc": "max"}
     main = "auc"
+    exhibits = ("thresholds",)
 
     def head(self, card: DataCard) -> Head:
         if not card.classes:
@@ -79,12 +80,21 @@ class Multilabel(Task):
         rows = {}
         for name, scores, truth in zip(card.classes, outputs.T, y.T, strict=True):
             yes, has_both = truth == 1, (truth == 1).any() and (truth == 0).any()
+            said = (scores >= 0.5) & (truth >= 0)
             rows[name] = {
                 "examples": int(yes.sum()),
                 "recall": float((scores[yes] >= 0.5).mean()) if yes.any() else None,
+                "precision": float(yes[said].mean()) if said.any() else None,
                 "auc": float(_auc_by_example(scores, truth).mean()) if has_both else None,
             }
         return rows
+
+    def mistakes(self, card: DataCard, outputs: Array, y: Array) -> Array:
+        is_wrong = (y >= 0) & (self.guessed(outputs) != y)
+        return np.asarray(np.where(is_wrong, abs(outputs - y), 0).max(axis=1))
+
+    def guessed(self, outputs: Array) -> Array:
+        return np.asarray(outputs >= 0.5, np.int8)
 
 
 def _measures(ops: Any, logits: Tensor, softplus: Tensor, y: Tensor) -> dict[str, Tensor]:

@@ -9,7 +9,7 @@ from lab.data import DataCard, Examples
 from lab.data.examples import Array, TargetKind
 from lab.layers import Head
 from lab.settings import Tensor
-from lab.tasks.base import Direction, Task, means
+from lab.tasks.base import Direction, Exhibit, Task, means
 
 _SQUARES = "squared_error"
 
@@ -22,6 +22,7 @@ class Regress(Task):
     metrics: ClassVar[dict[str, Direction]] = {"mae": "min", "loss": "min"}
     split_metrics: ClassVar[dict[str, Direction]] = {"rmse": "min"}
     main = "mae"
+    exhibits: ClassVar[tuple[Exhibit, ...]] = ("residuals",)
     fits_well = 0.15  # most of a measured number's error is often noise
 
     def head(self, card: DataCard) -> Head:
@@ -70,6 +71,12 @@ class Regress(Task):
         errors = zip(self.output_names(card), (outputs - y).T, strict=True)
         return {name: {"mae": float(abs(x).mean()), "bias": float(x.mean())} for name, x in errors}
 
+    def mistakes(self, card: DataCard, outputs: Array, y: Array) -> Array:
+        return np.asarray((abs(outputs - y) / card.target_scale).mean(axis=1))
+
+    def evidence(self, card: DataCard, output: int) -> Array:
+        return np.asarray(super().evidence(card, output) * card.target_scale, np.float32)
+
     def decode(self, card: DataCard, logits: Array) -> dict[str, float]:
         values = self.activated(card, logits).tolist()
         return dict(zip(self.output_names(card), values, strict=True))
@@ -80,6 +87,7 @@ class Forecast(Regress):
     target_kind = "future"
     purpose = "the next values of a series"
     trivial = "repeating the last value"
+    exhibits = ("residuals", "series")
 
     def guess(self, card: DataCard, examples: Examples, indices: Array) -> Array:
         """The targets are a window's first channels. If they are changes, its last value is 0."""

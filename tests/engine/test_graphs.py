@@ -44,7 +44,7 @@ def every_output(network, x, way="connect"):
     def apply(name, layer, signals):
         return getattr(layer, way)(keras, network.built[layer.name], *signals, training=False)
 
-    return flow(keras, network.layers, x, apply)
+    return {name: each.x for name, each in flow(keras, network.layers, x, apply).items()}
 
 
 @seeds(16)

@@ -1,5 +1,7 @@
 """The fast loop, held to Keras's own `fit`."""
 
+import random
+
 import keras
 import numpy as np
 import pytest
@@ -8,6 +10,7 @@ from lab.engine import loop
 from lab.engine.batches import epoch_order
 from lab.engine.loop import Trainer
 from lab.engine.network import Network
+from lab.layers.core import Output
 from lab.optimizers import Optimizer
 
 PENALTY = {"l1": 1e-3, "l2": 1e-2}
@@ -192,3 +195,10 @@ def test_layers_start_differently_and_as_their_initialiser_says(recipe_of):
     assert not np.allclose(weights["lstm_1.0"], weights["lstm_1.3"])
     assert same(weights, Trainer(*recipe_of(layers)).weights())
     assert not same(weights, Trainer(*recipe_of(layers, seed=1)).weights())
+
+
+def test_first_weights_do_not_depend_on_what_other_threads_draw(recipe_of, monkeypatch):
+    layers = recipe_of(["Flatten", "Output"])[0].analysis.layers
+    undisturbed, build = Network(layers, (8, 8, 1)).weights(), Output.build
+    monkeypatch.setattr(Output, "build", lambda *given: (random.random(), build(*given))[1])
+    np.testing.assert_equal(Network(layers, (8, 8, 1)).weights(), undisturbed)

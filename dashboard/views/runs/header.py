@@ -6,7 +6,8 @@ from typing import Literal
 import streamlit as st
 
 from dashboard import draft, text
-from dashboard.views import entries
+from dashboard.views import entries, reporting
+from dashboard.views.runs import selection
 from lab import formatting
 from lab.experiment.data import MAX_FOLDS
 from lab.jobs import again, inspector
@@ -24,7 +25,7 @@ def view(catalogue: Catalogue, entry: Listed) -> None:
     details = [run.id, run.source_name, summary.status.plan, parent and f"from {parent.id}"]
     text.heading(summary.name, " · ".join(str(each) for each in details if each), summary.state)
     with st.container(horizontal=True, gap="xsmall"):
-        _actions(entry)
+        _actions(catalogue, entry)
     with st.container():
         entries.remarks(summary)
         entries.status(run, summary)
@@ -55,7 +56,7 @@ def _check_source(run: Run) -> None:
         text.warnings([problem])
 
 
-def _actions(entry: Listed) -> None:
+def _actions(catalogue: Catalogue, entry: Listed) -> None:
     run, summary = entry.run, entry.summary
     if entry.settings and not again.obstacle_to_resuming(run, summary.status):
         remark = "It goes on from its last epoch, without early stopping."
@@ -69,6 +70,8 @@ def _actions(entry: Listed) -> None:
         st.switch_page("pages/inspection.py", query_params={"run": run.id})
     if st.button("Predict", icon=":material/bolt:", disabled=not summary.best):
         st.switch_page("pages/predict.py", query_params={"run": run.id})
+    if entry.settings:
+        reporting.button([run, *(each.run for each in selection.overlaid(catalogue, run.id))])
     entries.manage(run, summary, "run")
 
 

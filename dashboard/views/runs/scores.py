@@ -1,12 +1,11 @@
 """The kept model's scores beside the baselines, and for each class or target."""
 
-from html import escape
 from typing import Any
 
 import streamlit as st
 
 from dashboard import frame, text
-from lab import formatting
+from dashboard.exhibits.scores import by_name
 from lab.jobs import inspector
 from lab.store import Run
 from lab.store.catalogue import Listed
@@ -47,7 +46,7 @@ def view(entry: Listed) -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.html(
-            _table({name: {k: x[name] for k, x in columns.items()} for name in result["metrics"]})
+            by_name({name: {k: x[name] for k, x in columns.items()} for name in result["metrics"]})
         )
         trivial = task_named(run.experiment.task).trivial
         text.caption(f"On {result['examples']:,} examples. Trivial: {trivial}.")
@@ -58,15 +57,8 @@ def view(entry: Listed) -> None:
                 "held-out extra data": checkup.bridge,
                 part: result["metrics"],
             }
-            st.html(_table({title: {name: scores[name]} for title, scores in own.items()}))
+            st.html(by_name({title: {name: scores[name]} for title, scores in own.items()}))
             text.caption("The first gap is variance, and the second is data mismatch.")
     with right:
         slot, rows = st.container(), list(result["breakdown"].items())
-        slot.html(_table(dict(frame.paged(rows, _PER_PAGE, "breakdown-page"))))
-
-
-def _table(rows: dict[str, dict[str, Any]]) -> str:
-    headings = ["", *(f">{title}" for title in next(iter(rows.values())))]
-    return text.table(
-        headings, ([escape(k), *map(formatting.figure, x.values())] for k, x in rows.items())
-    )
+        slot.html(by_name(dict(frame.paged(rows, _PER_PAGE, "breakdown-page"))))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import draft, frame, text
 from dashboard.sweep_charts.lens import Lens
-from dashboard.views import entries
+from dashboard.views import entries, reporting
 from dashboard.views.sweeps import confirming, leaderboard, panes, rounds, selection
 from lab import formatting
 from lab.jobs.refining import resume_sweep
@@ -41,6 +41,7 @@ def view() -> bool:
                 confirming.menu(findings)
                 remark = "No sample is drawn twice. Any time budget is lifted."
                 entries.go_on(summary.state, partial(resume_sweep, sweep), "trial", remark)
+            reporting.button([sweep])
             entries.manage(sweep, summary, "sweep")
     text.heading(summary.name, " · ".join(filter(None, _details(findings))), summary.state)
     with st.container(key="notices", gap="xsmall"):

@@ -30,8 +30,8 @@ def chart(findings: Findings, lens: Lens, figure: Figure, name: str, height: int
     sweep, selection = findings.sweep, of(findings)
 
     def handle(event: components.Event) -> None:
-        if "trial" in event:
-            st.query_params["trial"] = sweep.trial(int(event["trial"])).id
+        if "point" in event:
+            st.query_params["trial"] = sweep.trial(int(event["point"])).id
         if lines.ACROSS in (ranges := event.get("ranges", {})):
             ranges = lines.along_axes(lens, ranges[lines.ACROSS], ranges[lines.UP])
         for column, ends in ranges.items():

@@ -1,0 +1,1 @@
+"""What a study finds, as markup and figures. Inspect and the report both show them."""

@@ -1,0 +1,118 @@
+"""What a layer's channels look for: their filters, their best patches, and inputs made for them."""
+
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from dashboard import components, frame, text, tiles
+from dashboard.exhibits.examples import in_brief
+from dashboard.tiles import Scale
+from dashboard.views.inspection import choices
+from dashboard.views.inspection.choices import InView
+from dashboard.views.starting import reading
+from lab.data.examples import Array
+from lab.layers.core import Output
+from lab.study import Subject, channels
+from lab.study.channels import Patch
+
+_PER_PAGE, _FILTERS_PER_PAGE = channels.AT_ONCE, 64
+
+
+def view(in_view: InView) -> None:
+    _, subject, example = in_view.sides[0]
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    with controls:
+        layer = choices.layer_menu(subject, "layer")
+    layer_view, key = subject.view(layer, example), f"channels-{subject.run.id}-{layer}"
+    if (picked := st.session_state.pop("channel-layer", None)) and picked[0] == (
+        subject.run.id,
+        layer,
+    ):
+        st.session_state[key] = picked[1] // _PER_PAGE + 1
+    with controls:
+        st.space("stretch")
+        shown = frame.paged(list(range(layer_view.activations.shape[-1])), _PER_PAGE, key)
+    slot, progress = st.empty(), st.container()
+    made = "" if subject.embedding else ", and an input made by gradient ascent to excite it"
+    text.caption(
+        f"For each channel: the nine patches of the {in_view.part} split that excite it most"
+        f"{made}. Click a patch to take its example."
+    )
+    if layer_view.filters is not None:
+        _filters(subject, layer, layer_view.filters, shown)
+    with progress, st.spinner("Looking at the channels"):
+        with reading("Searching the data") as report:
+            patches = channels.top_patches(subject, layer, in_view.part, progress=report)
+        with reading("Gradient ascent") as report:
+            ascents = (
+                []
+                if subject.embedding
+                else channels.ascent(subject, layer, tuple(shown), progress=report)
+            )
+    cards = (
+        _card(subject, layer, channel, patches[channel], ascents[place] if ascents else None)
+        for place, channel in enumerate(shown)
+    )
+    with slot:
+        components.picker(
+            f'<div class="ll-channels">{"".join(cards)}</div>', "patches", choices.pick
+        )
+
+
+def _card(
+    subject: Subject, layer: str, channel: int, patches: list[Patch], made: Array | None
+) -> str:
+    is_head = isinstance(subject.row(layer).layer, Output)
+    title = subject.output_names[channel] if is_head else f"Channel {channel}"
+    figures = []
+    for patch in patches:
+        seen = channels.pixels_of(subject, layer, patch)
+        body = (
+            escape(in_brief(subject, seen))
+            if seen.ndim == 1
+            else tiles.image(tiles.thumbnail_of(seen, subject.card))
+        )
+        hint = escape(f"{subject.dataset.examples.name_of(patch.index)}: {patch.value:.3g}")
+        figures.append(f'<figure {text.pickable(str(patch.index))} title="{hint}">{body}</figure>')
+    found = "".join(figures) or '<p class="ll-caption">Nothing in this split excites it.</p>'
+    ascent = (
+        ""
+        if made is None
+        else tiles.image(tiles.thumbnail_of(made, subject.card), "gradient ascent")
+    )
+    label = '<span class="ll-caption">by ascent</span>' * (made is not None)
+    layout = "ll-phrases" if len(subject.card.input_shape) == 1 else "ll-nine"
+    head = f"<b>{escape(title)}</b>{label}"
+    return f'<section>{head}<div class="{layout}">{found}</div>{ascent}</section>'
+
+
+def _filters(subject: Subject, layer: str, kernel: Array, chosen: list[int]) -> None:
+    """An image filter shows one input channel at a time. A sequence filter shows them all."""
+    scale, inputs = Scale.of(np.append(kernel, -kernel)), kernel.shape[-2]
+    is_first = not any(
+        row.params
+        for row in subject.analysis.rows[: subject.analysis.rows.index(subject.row(layer))]
+    )
+    with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown("**Filters**", width="content")
+        if kernel.ndim == 5:
+            last = len(kernel) - 1
+            kernel = kernel[st.slider("Slice", 0, last, last // 2, width=160) if last else 0]
+        if kernel.ndim == 3:
+            st.html(scale.legend())
+            painted = scale.paint(kernel.swapaxes(0, 1))
+        elif subject.card.are_images and inputs == 3 and is_first:
+            st.caption("As the colours that they respond to. Grey is zero.")
+            painted = (127.5 + 127.5 * kernel.swapaxes(2, 3) / scale.high).astype(np.uint8)
+        else:
+            st.html(scale.legend())
+            on = st.slider("On input channel", 0, inputs - 1, width=200) if inputs > 1 else 0
+            painted = scale.paint(kernel[:, :, on])
+        shown = frame.paged(list(range(kernel.shape[-1])), _FILTERS_PER_PAGE, f"filters-{layer}")
+    pictures = (tiles.tile(painted[:, :, x], str(x), str(x), x in chosen) for x in shown)
+    components.picker(
+        tiles.grid(pictures, 46),
+        "filters",
+        lambda id: st.session_state.update({"channel-layer": ((subject.run.id, layer), int(id))}),
+    )
