@@ -2,7 +2,7 @@
 
 import time
 
-from benchmarks.bench import header, row, spread
+from benchmarks.bench import header, network, row, spread
 from benchmarks.pages import CLICK_UNTIL, count_is, dashboard
 from lab.experiment import validate, with_values
 from lab.presets import load_experiment
@@ -12,6 +12,7 @@ FIRST_MAP = "document.querySelector('.ll-maps img')?.src"
 LAYERS = {
     "small-cnn": ["conv_2", "relu_1", "pool_2", "conv_1"],
     "ResNet-18": ["base.layer2_1", "base.layer4_1", "base.layer3_1", "base.layer1_1"],
+    "LeNet, one of the two": ["conv2d_2", "averagepooling2d_1", "averagepooling2d_2", "conv2d_1"],
 }
 TABS = {
     "Channels": ".ll-nine img",
@@ -29,7 +30,7 @@ def measure(bench):
     resnet = {"data": {"source": "synthetic-shapes"}, "model": {"layers": layers}}
     runs = {
         name: bench.layerlab("train", bench.file(with_values(x, {"training.epochs": 2})))[0]["id"]
-        for name, x in zip(LAYERS, (cnn, validate(resnet)), strict=True)
+        for name, x in zip(LAYERS, (cnn, validate(resnet)), strict=False)
     }
     with dashboard(bench) as (page, home):
         page.set_default_timeout(120_000)
@@ -42,12 +43,13 @@ def measure(bench):
         header("network", "meanwhile", "another layer", "another example")
         for name, run in runs.items():
             row(name, "nothing", *switches(page, f"{home}inspect?run={run}", LAYERS[name]))
-        endless = with_values(cnn, {"training.epochs": 999, "training.early_stopping": False})
+        # LeNet takes one thread, so two of them fill two cores.
+        changes = {"training.epochs": 9999, "training.early_stopping": False}
+        endless = with_values(network("lenet"), changes)
         busy = [bench.layerlab("train", bench.file(endless), "--detach")[0]["id"] for _ in "ab"]
         wait_until_training(bench, busy)
-        for name, run in [*runs.items(), ("small-cnn, one of those two", busy[0])]:
-            times = switches(page, f"{home}inspect?run={run}", LAYERS[name.partition(",")[0]])
-            row(name, "two runs train", *times)
+        for name, run in (runs | {"LeNet, one of the two": busy[0]}).items():
+            row(name, "two runs train", *switches(page, f"{home}inspect?run={run}", LAYERS[name]))
         wait_until_training(bench, busy)
 
 

@@ -93,11 +93,11 @@ def thumbnail_of(example: Array, card: DataCard) -> Array:
     return _traces(standardized(example, card)) if are_lines(example) else pixels_of(example, card)
 
 
-def address(pixels: Array) -> str:
+def address(pixels: Array, longest: int | None = _LONGEST_SIDE) -> str:
     picture, png = to_image(pixels), io.BytesIO()
-    if max(picture.size) > _LONGEST_SIDE:
+    if longest and max(picture.size) > longest:
         picture = picture.resize(
-            [min(_LONGEST_SIDE, side) for side in picture.size], Image.Resampling.BOX
+            [min(longest, side) for side in picture.size], Image.Resampling.BOX
         )
     picture.save(png, "PNG", compress_level=1)
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -90,12 +90,20 @@ def table(
     _mount("table", key, data, on_event)
 
 
-def picker(html: str, key: str, on_pick: Callable[[str], None] | None = None) -> None:
+def picker(
+    html: str, key: str, on_pick: Callable[[str], None] | None = None, chosen: str | None = None
+) -> None:
     """Markup, already escaped, in which any option or element with a `data-id` can be picked.
 
+    Given apart, the `chosen` id can change without the markup being drawn again.
     Pointing at an element with `data-cells` shows what the cell there sees of the input beside it.
     """
-    _mount("picker", key, {"html": html}, on_pick and (lambda event: on_pick(event["id"])))
+    _mount(
+        "picker",
+        key,
+        {"html": html, "chosen": chosen},
+        on_pick and (lambda event: on_pick(event["id"])),
+    )
 
 
 def keeper(texts: dict[str, str] | None, on_restore: Callable[[dict[str, str]], None]) -> None:

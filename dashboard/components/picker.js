@@ -7,6 +7,10 @@ function keepInView(frame, scrolled, height) {
   if (chosen && (chosen.bottom < top + 30 || chosen.top > bottom - 30)) frame.scrollTop += chosen.top - top;
 }
 
+function press(root, chosen) {
+  if (chosen) for (const each of root.querySelectorAll("[data-id]")) each.ariaPressed = each.dataset.id === chosen;
+}
+
 function frame(box, sides) {
   const [[left, right], [top, bottom]] = [sides.across ?? [0, 1], sides.down ?? [0, 1]];
   box.style.inset = [top, 1 - right, 1 - bottom, left].map((share) => `${100 * share}%`).join(" ");
@@ -54,10 +58,11 @@ export default function ({ data, parentElement, setTriggerValue }) {
     const before = root.querySelector(".ll-picture");
     const [scrolled, height] = [before?.scrollTop ?? 0, before?.style.height ?? ""];
     root.innerHTML = root.html = data.html;
-    const frame = root.querySelector(".ll-picture");
-    if (frame) keepInView(frame, scrolled, height);
+    press(root, data.chosen);
+    const picture = root.querySelector(".ll-picture");
+    if (picture) keepInView(picture, scrolled, height);
     if (focused) root.querySelector(`[data-id="${CSS.escape(focused)}"]`)?.focus();
-  }
+  } else press(root, data.chosen);
   const pick = (event) => {
     const id = event.target.closest("[data-id]")?.dataset.id;
     if (id !== undefined) setTriggerValue("event", { id });

@@ -1,5 +1,6 @@
 """One example through all the layers, as a small picture of each."""
 
+import zlib
 from html import escape
 from math import ceil, sqrt
 
@@ -13,50 +14,71 @@ from lab.architecture.folding import Item, enclosing, folded
 from lab.data.examples import Array
 from lab.layers.base import INSIDE
 from lab.study import Subject
+from lab.study.remembering import remembered
 
 _IN_VIEW = 30  # more scroll
+_SIDE, _ACROSS = 56, 8
 
 
 def html(subject: Subject, example: Array, chosen: str) -> str:
     """A block shows its last layer, until it or one of its parts is chosen."""
-    items = folded(subject.analysis, {chosen, *enclosing(chosen)})
+    opened = tuple(x for x in (chosen, *enclosing(chosen)) if x in subject.analysis.blocks)
+    return _html(subject, example, opened)
+
+
+@remembered
+def _html(subject: Subject, example: Array, opened: tuple[str, ...]) -> str:
+    items = folded(subject.analysis, opened)
     glimpses = subject.journey(example, tuple(item.name for item in items)).glimpses
     start = tiles.image(tiles.thumbnail_of(example, subject.card))
     stops = [
         f'<figure style="--family:{palette.GREY}">{start}<figcaption><b>input</b>'
         f"<small>{formatting.shape(example.shape)}</small></figcaption></figure>",
-        *(_stop(item, glimpses[item.name], subject.row(chosen).name) for item in items),
+        *map(_stop, items, range(len(items))),
     ]
+    # One picture holds them all: a hundred would take longer to pack than the network to run.
+    sheet = np.stack([_mosaic(glimpses[item.name]) for item in items])
+    sheet = np.pad(sheet, ((0, -len(items) % _ACROSS), (0, 0), (0, 0), (0, 0)))
+    sheet = sheet.reshape(-1, _ACROSS, _SIDE, _SIDE, 4).swapaxes(1, 2)
+    source = tiles.address(sheet.reshape(-1, _ACROSS * _SIDE, 4), longest=None)
+    name = f"ll-sheet-{zlib.crc32(source.encode())}"
+    style = f"background-image:url({source});background-size:{_ACROSS}00% {len(sheet)}00%"
     frame = "ll-picture" * (len(stops) > _IN_VIEW)
-    return f'<div class="{frame}"><div class="ll-journey">{"".join(stops)}</div></div>'
+    return (
+        f'<style>.{name} i{{{style}}}</style><div class="{frame}">'
+        f'<div class="ll-journey {name}">{"".join(stops)}</div></div>'
+    )
 
 
-def _stop(item: Item, glimpse: Array, chosen: str) -> str:
+def _stop(item: Item, place: int) -> str:
     title = f"{item.name}: {item.description}\nfrom {', '.join(item.inputs)}"
     color, name = palette.FAMILIES[item.layer.family], item.name.partition(INSIDE)[2] or item.name
+    down, across = divmod(place, _ACROSS)
     return (
-        f'<figure {pickable(item.name, item.name == chosen)} title="{escape(title)}" '
+        f'<figure {pickable(item.name)} title="{escape(title)}" '
         f'class="{"ll-block" * item.is_block}" style="--family:{color}">'
-        f"{tiles.image(_mosaic(glimpse))}<figcaption><b><bdi>{escape(name)}</bdi></b>"
+        f'<i style="background-position:-{across}00cqw -{down}00cqw"></i>'
+        f"<figcaption><b><bdi>{escape(name)}</bdi></b>"
         f"<small>{formatting.shape(item.output_shape)}</small></figcaption></figure>"
     )
 
 
 def _mosaic(glimpse: Array) -> Array:
     """Maps two by two, steps across, and a vector as a square. Gaps are clear."""
-    scale = Scale.of(glimpse)
     cells = np.nan_to_num(glimpse).astype(float)
     if glimpse.ndim == 2:
-        return scale.paint(cells.T)
-    cells = cells if glimpse.ndim == 3 else cells[None, None]
-    if gap := int(glimpse.ndim == 3):
-        zoom = max(1, 20 // max(cells.shape[:2]))
-        cells = cells.repeat(zoom, axis=0).repeat(zoom, axis=1)
-    height, width, count = cells.shape
+        cells = cells.T[..., None]
+    height, width, count = (cells := cells if cells.ndim == 3 else cells[None, None]).shape
     across = ceil(sqrt(count))
     down = ceil(count / across)
-    sheet = np.full((down * across, height + gap, width + gap), np.nan)
-    sheet[:count, :height, :width] = cells.transpose(2, 0, 1)
-    sheet = sheet.reshape(down, across, height + gap, -1).swapaxes(1, 2)
-    sheet = sheet.reshape(down * (height + gap), -1)[: -gap or None, : -gap or None]
-    return np.dstack([scale.paint(sheet), np.where(np.isnan(sheet), 0, 255).astype(np.uint8)])
+    (row, y), (column, x) = (
+        np.divmod(np.arange(_SIDE) * parts * size // _SIDE, size)
+        for parts, size in ((down, height), (across, width))
+    )
+    channels = row[:, None] * across + column
+    is_clear = channels >= count
+    if glimpse.ndim == 3:
+        is_clear |= (np.diff(row, prepend=0) > 0)[:, None] | (np.diff(column, prepend=0) > 0)
+    is_clear[[0, -1]] = is_clear[:, [0, -1]] = True  # or its neighbours would bleed in
+    colours = Scale.of(glimpse).paint(cells[y[:, None], x, channels.clip(0, count - 1)])
+    return np.dstack([colours, 255 * ~is_clear]).astype(np.uint8)

@@ -4,10 +4,11 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from lab.jobs.processes import worker_context
+from lab.jobs.processes import give_way, worker_context
 
 name, backend, root = sys.argv[1:]
 if name == "dispatcher":
+    give_way()
     worker_context()  # Keras loads there while the rest loads here
 
 from lab.jobs.service import Service  # noqa: E402

@@ -98,12 +98,21 @@ def ask(workspace: Workspace, question: str, *arguments: Any) -> Any:
     return answer
 
 
+def _answerers() -> list[Any]:
+    return [import_module(f"lab.engine.{name}") for name in _ANSWERERS]
+
+
+def answer_to(question: str, *arguments: Any) -> Any:
+    """In this process, which so loads Keras."""
+    return next(getattr(x, question) for x in _answerers() if hasattr(x, question))(*arguments)
+
+
 def serve(service: Service) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1"  # the GPUs' memory is for training
     import_module("lab.jobs.loading")
     from lab.backends import backend
 
-    modules = [import_module(f"lab.engine.{name}") for name in _ANSWERERS]
+    _answerers()
     backend.configure(core_count())
     key = secrets.token_hex(32)
     answering = threading.Lock()
@@ -111,8 +120,7 @@ def serve(service: Service) -> None:
     def answer(connection: Connection) -> None:
         question, arguments = connection.recv()
         try:
-            function = next(getattr(each, question) for each in modules if hasattr(each, question))
-            reply = function(*arguments)
+            reply = answer_to(question, *arguments)
         except Refusal as refusal:
             reply = refusal
         except Exception as error:

@@ -3,8 +3,14 @@
 import multiprocessing
 import shutil
 import sys
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import Any
+
+import psutil
+
+_NICENESS = 8
 
 
 def has_gpu_driver() -> bool:
@@ -25,3 +31,11 @@ def worker_context() -> Any:
     forkserver.set_forkserver_preload(["lab.jobs.loading", "lab.jobs.worker"])
     forkserver.ensure_running()
     return multiprocessing.get_context("forkserver")
+
+
+def give_way() -> None:
+    """Put this service and its workers below the pages, which so stay quick during training."""
+    with suppress(psutil.AccessDenied):  # it is lower already
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
+    with suppress(OSError):  # Linux may share the cores by session first, and a service has its own
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))

@@ -5,6 +5,7 @@ import pytest
 
 from lab.engine.training import train_run
 from lab.experiment import validate, with_values
+from lab.jobs import inspector
 from lab.jobs.queue import recipe_in
 from lab.plan import choose_plan
 from lab.store import Run
@@ -42,3 +43,9 @@ def trained(queued):
         return run
 
     return train
+
+
+@pytest.fixture(autouse=True)
+def inspecting_here(monkeypatch):
+    """On this backend, and without another process to load it."""
+    monkeypatch.setattr(inspector, "ask", lambda _, *question: inspector.answer_to(*question))

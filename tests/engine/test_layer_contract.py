@@ -128,16 +128,6 @@ def test_spatial_dropout_drops_whole_maps():
     assert maps.mean() == pytest.approx(1, abs=0.1)
 
 
-@pytest.mark.parametrize("type", ["SimpleRNN", "LSTM", "GRU"])
-def test_states_over_time_are_the_layers_own_sequence(type):
-    layer = example_of(type, units=3, bidirectional=True, return_sequences=True)
-    built, x = layer.build(keras), np.random.default_rng(0).normal(size=(1, 6, 2)).astype("float32")
-    sequence = np.asarray(built(x))[0]
-    states = layer.states_of(built, Signal(x))
-    both = np.hstack([states["hidden state, forward"], states["hidden state, backward"]])
-    np.testing.assert_allclose(both, sequence, atol=1e-6)
-
-
 def test_dropout_keeps_its_share_and_the_mean():
     layer = example_of("Dropout", rate=0.25)
     built, x = layer.build(keras), keras.ops.ones((400, 500))

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from lab.diagnosis.report import Diagnosis
-from lab.engine import evaluation, inspection, loop
+from lab.engine import evaluation, loop
+from lab.engine.kept import Skeleton
 from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.jobs import again
@@ -51,7 +52,8 @@ def assert_keeps_its_best_model(run):
     """Whatever the history calls best is what the weights, and any Keras file, hold."""
     if not (best := run.summary().best):
         return
-    network, dataset = inspection._kept_network(run), run.dataset()
+    network, dataset = Skeleton(run).network, run.dataset()
+    network.load(run.weights())
     x, y = (array[dataset.indices["validation"]] for array in dataset.arrays.values())
     saved = [keras.saving.load_model(run.model_file)] if run.model_file.exists() else []
     for model in (network.keras, *saved):

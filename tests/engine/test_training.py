@@ -10,13 +10,14 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, log_loss
 
 from lab.diagnosis.report import Diagnosis
-from lab.engine import evaluation, inspection
+from lab.engine import evaluation
 from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.experiment import validate
 from lab.jobs.queue import recipe_in
 from lab.plan import choose_plan
 from lab.store import Run
+from lab.study import Subject
 
 CNN = [
     {"type": "Conv2D", "name": "conv", "filters": 3, "kernel_size": 3, "activation": "relu"},
@@ -59,7 +60,7 @@ def test_the_kept_model_is_plain_keras_and_had_the_best_score(trained):
     }
     assert result["baseline"] == pytest.approx(baseline)
 
-    view = inspection.view_layer(run, "conv", x[0])
+    view = Subject.of(run).view("conv", x[0])
     maps = keras.Model(model.input, model.get_layer("conv").output)(x[:1].astype("float32"))
     np.testing.assert_allclose(view.activations, np.asarray(maps)[0], atol=1e-6)
     np.testing.assert_array_equal(view.filters, model.get_layer("conv").kernel.numpy())
@@ -235,5 +236,5 @@ def test_a_graph_of_every_odd_part_is_kept_as_plain_keras(trained):
     mean = kept.get_layer("normalization_1").get_weights()[0]
     assert mean == pytest.approx(x[dataset.indices["train"]].mean(), rel=1e-4)
     inside = keras.Model(kept.input, kept.get_layer("stage.2.act").output)(x[:1].astype("float32"))
-    view = inspection.view_layer(run, "stage", x[0])
+    view = Subject.of(run).view("stage", x[0])
     np.testing.assert_allclose(view.activations, inside[0], atol=1e-5)

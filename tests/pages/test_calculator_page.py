@@ -165,5 +165,5 @@ def test_building_training_and_inspecting_a_graph(page):
     press(page, "Train")
     expect_state(page, "done")
     press(page, "Inspect")
-    page.locator('.ll-drawing [data-id="add_1"]').click()
-    expect(page.locator(".st-key-feature-maps img")).to_have_count(32)
+    page.locator('.ll-journey [data-id="add_1"]').click()
+    expect(page.locator(".ll-maps img")).to_have_count(32)

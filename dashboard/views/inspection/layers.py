@@ -54,7 +54,8 @@ def view(in_view: InView) -> None:
         if sides[1:]:
             text.label(side.label)
         html = journey.html(side.subject, side.example, name)
-        components.picker(html, "journey" + "-beside" * place, partial(_choose, parameter))
+        key, chosen = "journey" + "-beside" * place, side.subject.row(name).name
+        components.picker(html, key, partial(_choose, parameter), chosen)
         seen.append(_Seen(side, name, side.subject.view(name, side.example), parameter))
     hint = " A block shows its last layer, and unfolds." * bool(in_view.subject.analysis.blocks)
     text.caption(f"Each layer's strongest channels. Click one to look inside it.{hint}")

@@ -23,7 +23,10 @@ from lab.study import Subject
 from lab.study.features import has_columns
 
 
+@st.fragment
+@frame.showing_refusals()
 def view(names: dict[str, str]) -> None:
+    """A fragment, so that a click does not list the workspace again."""
     left, right = st.columns([1, 3], gap="medium")
     with left:
         run = entries.choose_run(names)
