@@ -31,6 +31,7 @@ def hit_rates(subject, corners, count):
             "Grad-CAM": attribution.grad_cam(*given, layer),
             "occlusion": attribution.occlusion(*given),
             "saliency": attribution.saliency(*given),
+            "plain saliency": attribution.saliency(*given, True),
         }
         for method, heat in heats.items():
             offsets = np.unravel_index(heat.argmax(), heat.shape) - corners[index]

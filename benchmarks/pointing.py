@@ -16,7 +16,7 @@ def measure(bench):
     }
     for name in BACKBONES:
         networks[name] = [{"type": "Pretrained", "network": name}, "GlobalAveragePooling2D", *head]
-    header("network", "validation accuracy", "Grad-CAM", "occlusion", "saliency")
+    header("network", "validation accuracy", "Grad-CAM", "occlusion", "saliency", "plain saliency")
     for name, layers in networks.items():
         document = {"data": {"source": str(source)}, "model": {"layers": layers}}
         training = {"epochs": 20, "batch_size": 16, "objective": "val_loss"}

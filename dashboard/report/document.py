@@ -38,6 +38,7 @@ def remark(words: str, kind: str = "caption") -> str:
 class Document:
     def __init__(self) -> None:
         self._title, self._head, self._parts, self._sections = "", "", list[str](), list[str]()
+        self._is_in_chapter = False
 
     def begin(self, title: str, details: Iterable[object]) -> None:
         facts = [*filter(None, details), f"written {datetime.now():%Y-%m-%d %H:%M} by LayerLab"]
@@ -47,11 +48,19 @@ class Document:
     def add(self, *markup: str) -> None:
         self._parts += markup
 
+    def chapter(self, title: str) -> None:
+        """The contents list it, and none of the sections after it."""
+        self._is_in_chapter = True
+        self.add(f"<h1{self._anchor(title)}>{escape(title)}</h1>")
+
+    def _anchor(self, title: str) -> str:
+        self._sections.append(escape(title))
+        return f' id="part-{len(self._sections)}"'
+
     @contextmanager
     def section(self, title: str) -> Iterator[None]:
         """One that cannot be made says why, and the report goes on."""
-        self._sections.append(escape(title))
-        self.add(f'<h2 id="part-{len(self._sections)}">{escape(title)}</h2>')
+        self.add(f"<h2{'' if self._is_in_chapter else self._anchor(title)}>{escape(title)}</h2>")
         try:
             yield
         except Refusal as refusal:

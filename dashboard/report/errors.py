@@ -12,15 +12,15 @@ from lab.study.errors import Marked
 _MOST_MISTAKES, _MOST_ROWS, _MOST_TARGETS = 24, 100, 3
 
 
-def sections(document: Document, run: Run, progress: Progress, prefix: str) -> None:
+def sections(document: Document, run: Run, progress: Progress) -> None:
     @cache
     def marked() -> Marked:
         subject = Subject.of(run)
         return Marked.of(subject, subject.parts[0], progress)
 
-    with document.section(f"{prefix}Scores"):
+    with document.section("Scores"):
         document.add(*_scores(marked()))
-    with document.section(f"{prefix}Mistakes"):
+    with document.section("Mistakes"):
         document.add(*_mistakes(marked()))
 
 

@@ -30,7 +30,7 @@ def whole(document: Document, run: Run, progress: Progress) -> None:
     sections(document, run, progress)
 
 
-def sections(document: Document, run: Run, progress: Progress, prefix: str = "") -> None:
+def sections(document: Document, run: Run, progress: Progress) -> None:
     summary = run.summary()
     header, best = summary.header, summary.best
     figures = [
@@ -44,13 +44,14 @@ def sections(document: Document, run: Run, progress: Progress, prefix: str = "")
         *(remark(x, "evidence") for x in (", ".join(header.tags), header.note) if x),
         remark(summary.status.error, "problem") if summary.status.error else "",
     )
-    for title, make in (("Curves", _curves), ("Findings", _findings)):
-        with document.section(prefix + title):
-            document.add(make([run]))
-    errors.sections(document, run, progress, prefix)
-    with document.section(f"{prefix}Architecture"):
+    with document.section("Curves"):
+        document.add(_curves([run]))
+    with document.section("Findings"):
+        document.add(_findings(run))
+    errors.sections(document, run, progress)
+    with document.section("Architecture"):
         document.add(_architecture(run))
-    with document.section(f"{prefix}Settings"):
+    with document.section("Settings"):
         settings = _settings(run, everything=False)
         rows = (map(escape, (path, shown(value))) for path, value in settings.items())
         document.add(
@@ -80,8 +81,8 @@ def comparison(document: Document, runs: Sequence[Run], progress: Progress) -> N
         headings = ["Setting", *(run.id for run in runs)]
         document.add(text.table(headings, cells) if paths else remark("None do."))
     for run in runs:
-        document.add(f"<h1>{escape(run.name)} ({run.id})</h1>")
-        sections(document, run, progress, f"{run.id}: ")
+        document.chapter(f"{run.name} ({run.id})")
+        sections(document, run, progress)
 
 
 def _curves(runs: Sequence[Run]) -> str:
@@ -98,8 +99,8 @@ def _curves(runs: Sequence[Run]) -> str:
     )
 
 
-def _findings(runs: Sequence[Run]) -> str:
-    diagnosis = Diagnosis.of(runs[0])
+def _findings(run: Run) -> str:
+    diagnosis = Diagnosis.of(run)
     found = (
         f'<p class="ll-verdict" data-verdict="edge"><b>{escape(x.title)}</b><br>'
         f"{escape(x.evidence)}"
@@ -131,17 +132,18 @@ def _settings(run: Run, everything: bool) -> dict[str, Any]:
         experiment = run.experiment
     except (ValueError, LookupError):
         raise Refusal(f"the settings of {run.id} are damaged.") from None
+    parts = {f"{_LAYERS}.{layer.name}": layer for layer in experiment.model.layers}
     given = {
-        f"{_LAYERS}.{layer.name}.{key}"
-        for layer in experiment.model.layers
-        for key in layer.model_dump(exclude_defaults=True)
+        f"{at}.{key}" for at, x in parts.items() for key in x.model_dump(exclude_defaults=True)
     }
 
     def is_shown(path: str, value: Any) -> bool:
         steps = path.split(".")
         if path.startswith(_LAYERS) and len(steps) > 3:
             return ".".join(steps[:4]) in given
-        return value not in (None, [], False, 0) or path.endswith("seed")
+        if path in ("data.horizon", "data.stride"):
+            return bool(experiment.data and experiment.data.window)
+        return bool(value) if "augmentation" in steps else value not in (None, [])
 
     return {
         path: PurePath(value).name if value and path.endswith(_PATHS) else value

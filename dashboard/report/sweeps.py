@@ -33,8 +33,8 @@ def whole(document: Document, sweep: Sweep, progress: Progress) -> None:
     with document.section("Leaderboard"):
         document.add(_leaderboard(findings))
     if best := summary.best:
-        document.add(f"<h1>The winner, {best.id}</h1>")
-        runs.sections(document, Run(sweep.workspace, best.id), progress, "Winner: ")
+        document.chapter(f"The winner, {best.id}")
+        runs.sections(document, Run(sweep.workspace, best.id), progress)
 
 
 def _space(findings: Findings) -> str:

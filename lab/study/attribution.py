@@ -49,16 +49,23 @@ def grad_cam(subject: Subject, example: Array, output: int, layer: str) -> Array
 
 
 @remembered
-def saliency(subject: Subject, example: Array, output: int) -> Array:
-    """The gradient's size, per deviation of the input. A word's is that at its vector."""
+def saliency(subject: Subject, example: Array, output: int, is_plain: bool = False) -> Array:
+    """The gradient times the input's distance from its mean. A word's is taken at its vector.
+
+    The plain one is the gradient's size per deviation, which is high wherever something could be.
+    """
     layer, steps = subject.embedding, len(subject.unpadded(example))
     slopes = subject.ask("slopes", layer.name if layer else INPUT, example, output)[:steps]
-    if layer:
-        return np.asarray(np.linalg.norm(slopes, axis=-1))
-    sizes = np.abs(slopes) * np.sqrt(subject.card.variance or 1)
-    if example.ndim == 1:
-        return np.array([sizes[each].max() for each in columns_of(subject.card).values()])
-    return np.asarray(sizes.max(axis=-1))
+    if is_plain:
+        terms = np.abs(slopes) * (1 if layer else np.sqrt(subject.card.variance or 1))
+    elif layer:
+        terms = slopes * subject.view(layer.name, example).activations[:steps]
+    else:
+        terms = slopes * (example[:steps] - _filler(subject, example))
+    join = np.max if is_plain else np.sum
+    if terms.ndim == 1:
+        return np.array([join(terms[each]) for each in columns_of(subject.card).values()])
+    return np.asarray(join(terms, axis=-1))
 
 
 @remembered

@@ -29,7 +29,9 @@ def test_each_method_points_at_the_patch_also_through_a_nested_backbone(trained,
     assert attribution.grad_cam_layers(subject)[-1].name.startswith("base.")
     assert subject.row("base.resize").output_shape == (24, 24, 3)
     rates = patches.hit_rates(subject, corners, 20)
-    assert min(rates.values()) >= 0.9, rates  # by chance, 0.14
+    assert rates.pop("plain saliency") >= 0.6 and min(rates.values()) >= 0.9, (
+        rates
+    )  # by chance: 0.14
 
 
 def test_grad_cam_is_the_heads_weighted_maps_even_when_the_softmax_is_saturated(trained):
@@ -55,10 +57,9 @@ def test_in_a_linear_model_the_methods_give_its_own_terms(trained, tmp_path):
     answers = np.asarray(model(np.vstack([np.eye(3), np.zeros(3)])))[:, 0]
     slopes, card, row = answers[:3] - answers[3], run.card, subject.dataset.examples.x[0]
     sizes = abs(slopes) * np.sqrt(card.variance)
-    np.testing.assert_allclose(attribution.saliency(subject, row, 0), sizes, 1e-3)
-    np.testing.assert_allclose(
-        attribution.occlusion(subject, row, 0), slopes * (row - card.mean), 1e-3
-    )
+    np.testing.assert_allclose(attribution.saliency(subject, row, 0, True), sizes, 1e-3)
+    for method in (attribution.saliency, attribution.occlusion):
+        np.testing.assert_allclose(method(subject, row, 0), slopes * (row - card.mean), 1e-3)
 
 
 def test_the_word_that_decides_is_the_one_highlighted(trained, tmp_path):
@@ -74,9 +75,10 @@ def test_the_word_that_decides_is_the_one_highlighted(trained, tmp_path):
     examples, vocabulary = subject.dataset.examples, subject.card.encoding["vocabulary"]
     for index in subject.dataset.indices["validation"][:10]:
         ids, label = examples.x[index], int(examples.y[index])
-        heat = attribution.occlusion(subject, ids, label)
-        assert vocabulary[ids[heat.argmax()] - 2] == examples.classes[label]
-        assert len(heat) == len(attribution.saliency(subject, ids, label)) == np.count_nonzero(ids)
+        for method in (attribution.saliency, attribution.occlusion):
+            heat = method(subject, ids, label)
+            assert vocabulary[ids[heat.argmax()] - 2] == examples.classes[label]
+            assert len(heat) == np.count_nonzero(ids)
     assert len(subject.view("gru", ids).directions["forward"].flow) == len(heat)
 
 

@@ -82,8 +82,8 @@ def test_reports_open_offline_and_keep_text_as_text(browser, terminal, sweep):
     trials = [trial["id"] for trial in sweep["trials"]]
     wanted = {
         (trials[0],): ["Curves", "Findings", "Scores", "Mistakes", "Architecture", "Settings"],
-        tuple(trials): ["Settings that differ", f"{trials[1]}: Mistakes"],
-        (sweep["id"],): ["Search", "Leaderboard", "Winner: Mistakes"],
+        tuple(trials): ["Settings that differ", "Mistakes", "Mistakes"],
+        (sweep["id"],): ["Search", "Leaderboard", "Mistakes"],
     }
     for ids, sections in wanted.items():
         path = terminal.folder / terminal.json("report", *ids, "--out", "report.html")["out"]

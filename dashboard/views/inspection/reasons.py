@@ -16,7 +16,8 @@ from lab.study import attribution
 _MEANINGS = {
     "Grad-CAM": "Where the layer's maps speak for it.",
     "Occlusion": "What is lost when a part is taken away. Orange spoke for it, and blue against.",
-    "Saliency": "Where a small change would matter most, either way.",
+    "Saliency": "The gradient times the input: each part's push, for it or against.",
+    "Plain saliency": "The gradient's size: where a small change would matter most.",
 }
 
 
@@ -33,17 +34,18 @@ def view(in_view: InView) -> None:
             layer = st.selectbox("Grad-CAM at", layers, len(layers) - 1, key=key, width=260)
         if example.ndim == 4 and (last := len(example) - 1):
             depth = st.slider("Slice", 0, last, (last + 1) // 2, width=200)
+        is_plain = st.toggle("Plain saliency", key="plain", help=_MEANINGS["Plain saliency"])
     for place, side in enumerate(in_view.sides):
         if in_view.sides[1:]:
             text.label(side.label)
         slot = st.empty()
-        heats = _heats(side, name, layer if side.subject.run == subject.run else None)
+        heats = _heats(side, name, layer if side.subject.run == subject.run else None, is_plain)
         with slot:
             html = _panels(Canvas.of(side.subject, side.example, depth), heats)
             components.picker(html, "reasons" + "-beside" * place)
 
 
-def _heats(side: Side, name: str, layer: str | None) -> dict[str, Array]:
+def _heats(side: Side, name: str, layer: str | None, is_plain: bool) -> dict[str, Array]:
     _, subject, example = side
     if name not in subject.output_names:
         raise Refusal(f'{subject.run.id} has no output "{name}".')
@@ -53,7 +55,8 @@ def _heats(side: Side, name: str, layer: str | None) -> dict[str, Array]:
             heats["Grad-CAM"] = attribution.grad_cam(
                 subject, example, output, layer or layers[-1].name
             )
-        heats["Saliency"] = attribution.saliency(subject, example, output)
+        method = "Plain saliency" if is_plain else "Saliency"
+        heats[method] = attribution.saliency(subject, example, output, is_plain)
     with reading("Covering each part in turn") as progress:
         heats["Occlusion"] = attribution.occlusion(subject, example, output, progress=progress)
     return heats
