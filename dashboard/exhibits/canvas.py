@@ -57,8 +57,8 @@ class Canvas:
 
     def html(self, heat: Array | None = None) -> str:
         """`heat` runs along the input's first axes. For a vector, it has a value per column."""
-        scale = Scale(0, 1) if heat is None else Scale.of(heat)
-        heat = None if heat is None else np.nan_to_num(heat)
+        scale = Scale(0, 1) if heat is None else _scale(heat)
+        heat = None if heat is None else np.nan_to_num(heat).clip(*scale)
         if self.is_text:
             return self._text(heat, scale)
         if self.example.ndim == 1:
@@ -67,7 +67,7 @@ class Canvas:
         return f'<div class="ll-input{" ll-long" * (not self.is_picture)}">{body}<i></i></div>'
 
     def legend(self, heat: Array, low: str | None = None, high: str | None = None) -> str:
-        scale = Scale.of(heat)
+        scale = _scale(heat)
         tints = (_tint(x, scale) for x in np.linspace(*scale, 5))
         return scale.legend(low, high, None if self.is_painted and not scale.low else list(tints))
 
@@ -128,6 +128,12 @@ class Canvas:
         rest = len(found) - _MOST_COLUMNS
         more = f'<p class="ll-caption">and {rest:,} more</p>' * (rest > 0)
         return f'<table class="ll-readings">{"".join(rows)}</table>{more}'
+
+
+def _scale(heat: Array) -> Scale:
+    """In a picture, a few extreme pixels would wash out the rest."""
+    whole, most = Scale.of(heat), float(np.quantile(abs(np.nan_to_num(heat)), 0.99))
+    return Scale(-most if whole.low else 0, most) if heat.ndim > 1 and most else whole
 
 
 def _pure(heat: Array) -> Array:

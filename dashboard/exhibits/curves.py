@@ -83,7 +83,7 @@ def gradient_flow(sides: Mapping[str, Mapping[str, Direction]]) -> Figure:
         traces,
         "How much gradient reaches each step",
         "step",
-        yaxis={"type": "log", "exponentformat": "power"},
+        yaxis={"type": "log", "exponentformat": "e", "minorloglabels": "complete"},
         showlegend=len(traces) > 1,
         uirevision=repr(traces)[:400],
     )

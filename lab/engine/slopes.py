@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from typing import Any
 
 import keras
@@ -11,8 +10,8 @@ from keras import ops
 
 from lab.backends import backend
 from lab.data.examples import Array
-from lab.engine.batches import FEWEST
-from lab.engine.kept import Kept, Skeleton, kept_at
+from lab.engine.batches import FEWEST, padded
+from lab.engine.kept import Skeleton, kept_at
 from lab.layers.base import INPUT, Layer
 from lab.layers.convolution import Filtering
 from lab.layers.core import Dense
@@ -21,9 +20,12 @@ from lab.store import Snapshot
 
 
 def _everywhere(
-    skeleton: Skeleton, values: list[Tensor], x: Tensor, evidence: Tensor
+    skeleton: Skeleton, start: str, values: list[Tensor], x: Tensor, evidence: Tensor, shift: Tensor
 ) -> dict[str, Tensor]:
-    """Zeros are added to each layer's output, so that one compilation serves them all."""
+    """Zeros are added to each layer's output, so that one compilation serves them all.
+
+    At `start` the `shift` is added instead.
+    """
     network, names = skeleton.network, [INPUT, *(row.name for row in skeleton.analysis.rows)]
 
     def score(nudges: list[Tensor]) -> tuple[Tensor, None]:
@@ -32,24 +34,23 @@ def _everywhere(
             signals = network.signals(network.layers, x + named[INPUT], False, named)
         return ops.sum(signals[network.layers[-1].name].x * evidence), None
 
-    zeros = [ops.zeros((FEWEST, *(skeleton.analysis.shape_of(name) or ()))) for name in names]
-    gradients = map(ops.convert_to_tensor, backend.gradients(score, zeros)[0])
-    return {name: each[0] for name, each in zip(names, gradients, strict=True)}
+    shapes = {name: (FEWEST, *(skeleton.analysis.shape_of(name) or ())) for name in names}
+    nudges = [shift if name == start else ops.zeros(shape) for name, shape in shapes.items()]
+    gradients = map(ops.convert_to_tensor, backend.gradients(score, nudges)[0])
+    return dict(zip(names, gradients, strict=True))
 
 
-@lru_cache(maxsize=2)
-def _slopes(kept: Kept, example: bytes, output: int) -> Any:
-    skeleton = kept.skeleton
-    x = np.frombuffer(example, np.float32).reshape(skeleton.card.input_shape)
-    evidence = skeleton.task.evidence(skeleton.card, output)
-    return skeleton.compiled(_everywhere)(kept.values, np.stack([x] * FEWEST), evidence)
-
-
-def slopes(snapshot: Snapshot, name: str, example: Array, output: int) -> Array:
-    """The gradient of the evidence for an output, at a layer or at the input."""
+def slopes(
+    snapshot: Snapshot, name: str, example: Array, output: int, start: str, shifts: Array
+) -> Array:
+    """At a layer or the input: the gradients of an output's evidence, one for each shift."""
     kept = kept_at(snapshot)
-    name = name if name == INPUT else kept.skeleton.row(name).name
-    return np.asarray(_slopes(kept, example.astype(np.float32).tobytes(), output)[name])
+    skeleton, x = kept.skeleton, np.stack([example] * FEWEST).astype(np.float32)
+    name = name if name == INPUT else skeleton.row(name).name
+    compiled = skeleton.compiled(_everywhere, start)
+    given = kept.values, x, skeleton.task.evidence(skeleton.card, output)
+    pairs = shifts.astype(np.float32)[padded(np.arange(len(shifts)), FEWEST)]
+    return np.concatenate([compiled(*given, pair)[name] for pair in pairs])[: len(shifts)]
 
 
 @contextmanager

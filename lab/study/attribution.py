@@ -17,7 +17,7 @@ from lab.study.remembering import remembered
 from lab.study.subject import Subject
 
 _COVERS = {1: 24, 2: 6, 3: 4}  # by the number of axes: how many covers span one
-_MOST_PLACES = 512
+_MOST_PLACES, _STOPS = 512, 16
 
 
 def grad_cam_layers(subject: Subject) -> list[Row]:
@@ -38,30 +38,55 @@ def grad_cam_layers(subject: Subject) -> list[Row]:
     return maps[: last + 1]
 
 
+def _start(subject: Subject) -> str:
+    """Where gradients end. Ids have none."""
+    return subject.embedding.name if subject.embedding else INPUT
+
+
+def _slopes(subject: Subject, layer: str, example: Array, output: int) -> Array:
+    start = _start(subject)
+    unmoved = np.zeros((1, *(subject.analysis.shape_of(start) or ())))
+    return np.asarray(subject.ask("slopes", layer, example, output, start, unmoved)[0])
+
+
 @remembered
 def grad_cam(subject: Subject, example: Array, output: int, layer: str) -> Array:
     """The layer's maps, each weighted by its mean gradient. Only what speaks for it is kept."""
     view, footprint = subject.view(layer, example), subject.footprint(layer)
     assert footprint
-    slopes = subject.ask("slopes", layer, example, output)[: view.steps]
+    slopes = _slopes(subject, layer, example, output)[: view.steps]
     weights = slopes.reshape(-1, slopes.shape[-1]).mean(axis=0)
     return footprint.spread((view.unpadded @ weights).clip(0), subject.unpadded(example).shape)
 
 
 @remembered
-def saliency(subject: Subject, example: Array, output: int, is_plain: bool = False) -> Array:
-    """The gradient times the input's distance from its mean. A word's is taken at its vector.
+def saliency(
+    subject: Subject,
+    example: Array,
+    output: int,
+    is_plain: bool = False,
+    *,
+    progress: Progress = quietly,
+) -> Array:
+    """Integrated gradients: from the mean to the input, or from nothing to a word's vector.
 
-    The plain one is the gradient's size per deviation, which is high wherever something could be.
+    The plain one is the gradient's size per deviation. It misses what has saturated a unit.
     """
-    layer, steps = subject.embedding, len(subject.unpadded(example))
-    slopes = subject.ask("slopes", layer.name if layer else INPUT, example, output)[:steps]
+    start, steps = _start(subject), len(subject.unpadded(example))
     if is_plain:
-        terms = np.abs(slopes) * (1 if layer else np.sqrt(subject.card.variance or 1))
-    elif layer:
-        terms = slopes * subject.view(layer.name, example).activations[:steps]
+        deviation = np.sqrt(subject.card.variance or 1) if start == INPUT else 1
+        terms = np.abs(_slopes(subject, start, example, output)[:steps]) * deviation
     else:
-        terms = slopes * (example[:steps] - _filler(subject, example))
+        way = (example if start == INPUT else subject.view(start, example).activations).astype(
+            float
+        )
+        way -= _filler(subject, example) if start == INPUT else 0
+        total = np.zeros_like(way)
+        for done, left in enumerate(np.split((np.arange(_STOPS) + 0.5) / _STOPS, _STOPS // 2)):
+            progress(done, _STOPS // 2)
+            shifts = np.multiply.outer(-left, way)
+            total += subject.ask("slopes", start, example, output, start, shifts).sum(axis=0)
+        terms = (way * total / _STOPS)[:steps]
     join = np.max if is_plain else np.sum
     if terms.ndim == 1:
         return np.array([join(terms[each]) for each in columns_of(subject.card).values()])
@@ -78,7 +103,7 @@ def occlusion(
     columns = list(columns_of(card).values()) if is_vector else []
     places = (len(columns),) if is_vector else shape if subject.embedding else shape[:-1]
     covers = _covers(places, one_each=example.ndim == 1)
-    filler = np.broadcast_to(_filler(subject, example), example.shape)
+    filler = _filler(subject, example)
 
     def without(cover: tuple[slice, ...]) -> Array:
         if card.kind == "text":
@@ -101,12 +126,12 @@ def occlusion(
 
 
 def _filler(subject: Subject, example: Array) -> Array:
-    if subject.embedding:
-        return np.zeros(1)
-    if subject.card.mean:
-        return np.array(subject.card.mean)
-    cells = subject.unpadded(example).reshape(-1, example.shape[-1])
-    return np.asarray(cells.mean(axis=0) if example.ndim > 1 else 0)
+    """An input that says nothing, with the same padding."""
+    filler, real = np.array(example, np.float32), subject.real_steps(example)
+    if subject.embedding or (example.ndim == 1 and not subject.card.mean):
+        return np.zeros_like(filler)
+    filler[real] = subject.card.mean or filler[real].reshape(-1, example.shape[-1]).mean(axis=0)
+    return filler
 
 
 def _covers(places: tuple[int, ...], one_each: bool) -> list[tuple[slice, ...]]:

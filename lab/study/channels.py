@@ -94,7 +94,7 @@ def ascent(
     side = min(np.empty(shape)[seen].shape[:-1], default=0)
     axes = tuple(range(1, len(shape) + 1))
     climbed = np.resize(channels, max(len(channels), AT_ONCE))  # one size, so one compilation
-    decay = 0.98 if side > 12 else 0.9  # a small field would end at its limits everywhere
+    decay = 0.98 if side > 6 else 0.9  # a small field would end at its limits everywhere
     colours = _colour_mixing(subject)
     z = np.stack([rng.normal(0, 0.02, shape).astype(np.float32)] * len(climbed))
 
@@ -105,7 +105,7 @@ def ascent(
     for step in range(_STEPS):
         progress(step, _STEPS)
         slopes = subject.ask("uphill", row.name, raw(z), climbed) * spread
-        blur = max(0, side - 4) / 24 * (1 - step / _STEPS) ** 2 + 0.5 * (side > 12)
+        blur = max(0, side - 4) / 24 * (1 - step / _STEPS) ** 2 + 0.5 * (side > 6)
         slopes = gaussian_filter(slopes, blur, axes=axes[:-1])
         slopes = slopes if colours is None else slopes @ colours
         steepest = np.abs(slopes).max(axis=axes, keepdims=True).clip(1e-30)

@@ -11,7 +11,6 @@ import numpy as np
 from lab.architecture import Analysis, Row
 from lab.architecture.footprints import Footprint, footprints
 from lab.data import DataCard, Dataset
-from lab.data.describing import unpadded
 from lab.data.examples import Array
 from lab.errors import Refusal, unknown
 from lab.jobs import inspector
@@ -105,10 +104,18 @@ class Subject:
         readers = self.analysis.readers[INPUT]
         return next((row for row in readers if row.applied.type == "Embedding"), None)
 
+    def real_steps(self, example: Array) -> Array:
+        """Along its first axis: which are not padding, by the data or by a layer that masks."""
+        masks = [x.applied for x in self.analysis.readers[INPUT] if x.applied.makes_mask]
+        padding = self.card.padding or (getattr(masks[0], "mask_value", 0) if masks else None)
+        padding = 0 if self.card.kind == "text" else padding
+        if padding is None:
+            return np.ones(len(example), bool)
+        return np.asarray((example != padding).reshape(len(example), -1).any(axis=1))
+
     def unpadded(self, example: Array) -> Array:
-        if self.card.kind == "text":
-            return example[: np.count_nonzero(example)]
-        return unpadded(example)
+        """Without the padding at its end."""
+        return example[: max(np.flatnonzero(self.real_steps(example)), default=0) + 1]
 
     def ask(self, question: str, *arguments: Any) -> Any:
         return inspector.ask(self.run.workspace, question, self.snapshot, *arguments)

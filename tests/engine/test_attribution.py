@@ -73,15 +73,12 @@ def test_the_word_that_decides_is_the_one_highlighted(trained, tmp_path):
     data = {"source": str(source), "target": "label", "text": "text"}
     subject = Subject.of(trained([*layers, "Output"], data=data, epochs=6, **RATE))
     examples, vocabulary = subject.dataset.examples, subject.card.encoding["vocabulary"]
-    hits = {attribution.occlusion: [], attribution.saliency: []}
     for index in subject.dataset.indices["validation"][:20]:
         ids, label = examples.x[index], int(examples.y[index])
-        for method, found in hits.items():
+        for method in (attribution.saliency, attribution.occlusion):
             heat = method(subject, ids, label)
-            found.append(vocabulary[ids[heat.argmax()] - 2] == examples.classes[label])
+            assert vocabulary[ids[heat.argmax()] - 2] == examples.classes[label]
             assert len(heat) == np.count_nonzero(ids)
-    assert all(hits[attribution.occlusion])
-    assert np.mean(hits[attribution.saliency]) > 0.5  # a saturated gate hides a word's gradient
     assert len(subject.view("gru", ids).directions["forward"].flow) == len(heat)
 
 
@@ -111,3 +108,14 @@ def test_patches_ascent_and_dead_channels(trained):
     for channel, made in zip((2, 5), channels.ascent(subject, "conv", (2, 5)), strict=True):
         kernel = run.weights()["conv.0"][..., channel]
         assert np.corrcoef(made.ravel(), kernel.ravel())[0, 1] == pytest.approx(1, abs=0.02)
+
+
+def test_masked_steps_get_no_credit(trained, tmp_path):
+    x = np.random.default_rng(0).normal(3, 1, (40, 9, 2))
+    x[:, :2] = x[:, 7:] = 0
+    np.savez(source := tmp_path / "padded.npz", x=x, y=np.arange(40) % 2)
+    layers = ["Masking", "GlobalAveragePooling1D", "Output"]
+    subject = Subject.of(trained(layers, data={"source": str(source)}, epochs=1))
+    for method in (attribution.saliency, attribution.occlusion):
+        heat = method(subject, subject.dataset.examples.x[0], 1)
+        assert (abs(heat) > 1e-6).tolist() == [False] * 2 + [True] * 5

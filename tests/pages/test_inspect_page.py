@@ -53,6 +53,9 @@ def test_every_tab_of_a_convolutional_network(page, server, terminal, sweep, squ
     press(page, "Representation", "tab")
     expect(page.locator(".legendtext")).to_have_text(CLASSES)
     expect(page.locator(".st-key-neighbours figure")).to_have_count(8)
+    before = (in_view := page.locator(".st-key-in-view")).inner_text()
+    page.locator(".scatterlayer .trace").nth(2).locator(".point").last.click(force=True)
+    expect(in_view).not_to_have_text(before, use_inner_text=True)
 
     result = terminal.json("evaluate", sweep["id"], "--validation")
     press(page, "Scores", "tab")

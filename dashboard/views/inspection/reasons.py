@@ -16,7 +16,7 @@ from lab.study import attribution
 _MEANINGS = {
     "Grad-CAM": "Where the layer's maps speak for it.",
     "Occlusion": "What is lost when a part is taken away. Orange spoke for it, and blue against.",
-    "Saliency": "The gradient times the input: each part's push, for it or against.",
+    "Saliency": "Each part's share of the evidence, by integrated gradients.",
     "Plain saliency": "The gradient's size: where a small change would matter most.",
 }
 
@@ -55,8 +55,9 @@ def _heats(side: Side, name: str, layer: str | None, is_plain: bool) -> dict[str
             heats["Grad-CAM"] = attribution.grad_cam(
                 subject, example, output, layer or layers[-1].name
             )
-        method = "Plain saliency" if is_plain else "Saliency"
-        heats[method] = attribution.saliency(subject, example, output, is_plain)
+    with reading("Integrating gradients") as progress:
+        heat = attribution.saliency(subject, example, output, is_plain, progress=progress)
+        heats["Plain saliency" if is_plain else "Saliency"] = heat
     with reading("Covering each part in turn") as progress:
         heats["Occlusion"] = attribution.occlusion(subject, example, output, progress=progress)
     return heats
