@@ -80,6 +80,9 @@ def switches(page, url, layers):
     """Each example is new, so no layer's maps have been seen before."""
     page.goto(f"{url}&layer={layers[-1]}")
     page.locator(".ll-maps img").first.wait_for()
+    time.sleep(1)
+    for toggle in page.get_by_text("Every layer").all():  # the harder case
+        toggle.click()
     by_layer, by_example = [], []
 
     def click(target):

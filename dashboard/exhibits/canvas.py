@@ -10,7 +10,7 @@ from dashboard.tiles import Scale
 from lab.data.examples import Array
 from lab.portable import words
 from lab.study import Subject
-from lab.study.features import readings
+from lab.study.features import columns_of, readings
 
 _MOST_COLUMNS, _MOST_TOKENS = 24, 1000
 _BRIGHTNESS = (0.3, 0.59, 0.11)
@@ -29,9 +29,8 @@ class Canvas:
 
     @property
     def is_text(self) -> bool:
-        return self.subject.card.kind == "text" or (
-            self.example.ndim == 1 and bool(self.subject.embedding)
-        )
+        has_ids = self.example.ndim == 1 and bool(self.subject.embedding)
+        return has_ids or self.subject.card.kind == "text"
 
     @property
     def is_picture(self) -> bool:
@@ -116,6 +115,8 @@ class Canvas:
 
     def _columns(self, heat: Array | None, scale: Scale) -> str:
         found = list(readings(self.subject.card, self.example).items())
+        if heat is not None and len(heat) > len(found):  # by channel
+            heat = np.array([heat[x].mean() for x in columns_of(self.subject.card).values()])
         order = np.arange(len(found)) if heat is None else np.argsort(-abs(heat), kind="stable")
         rows = []
         for place in order[:_MOST_COLUMNS]:

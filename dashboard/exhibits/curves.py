@@ -83,7 +83,12 @@ def gradient_flow(sides: Mapping[str, Mapping[str, Direction]]) -> Figure:
         traces,
         "How much gradient reaches each step",
         "step",
-        yaxis={"type": "log", "exponentformat": "e", "minorloglabels": "complete"},
+        yaxis={
+            "type": "log",
+            "exponentformat": "e",
+            "minorloglabels": "complete",
+            "autorangeoptions": {"include": [0.1, 1]},
+        },
         showlegend=len(traces) > 1,
         uirevision=repr(traces)[:400],
     )

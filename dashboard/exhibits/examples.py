@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from html import escape
+from pathlib import PurePath
 from typing import NamedTuple
 
 from dashboard import tiles
@@ -38,6 +39,7 @@ def gallery(subject: Subject, shown: Iterable[Shown], size: int, chosen: int | N
     are_rows = len(subject.card.input_shape) == 1
     for number, caption, remark in shown:
         example, name = examples.x[number], examples.name_of(number)
+        name = PurePath(name).name if PurePath(name).is_absolute() else name
         title = escape("\n".join(filter(None, (name, caption, remark))))
         labels = f"<b>{escape(caption)}</b>" + f"<small>{escape(remark)}</small>" * bool(remark)
         if are_rows:
@@ -69,7 +71,7 @@ def _captions(marked: Marked, place: int) -> tuple[str, str]:
     if not classes:
         return f"said {answer}", f"is {truth}"
     if not y.ndim:
-        return f"{marked.outputs[place].max():.0%} {answer}", f"is {truth}"
+        return f"{answer} ({marked.outputs[place].max():.0%})", f"is {truth}"
     faults = {"added": (y == 0) & (guessed == 1), "missed": (y == 1) & (guessed == 0)}
     words = (f"{verb} {in_words(x, classes)}" for verb, x in faults.items() if x.any())
     return "; ".join(words), f"is {truth}"

@@ -20,16 +20,31 @@ _IN_VIEW = 30  # more scroll
 _SIDE, _ACROSS = 56, 8
 
 
-def html(subject: Subject, example: Array, chosen: str) -> str:
+def items_for(subject: Subject, chosen: str) -> list[Item]:
     """A block shows its last layer, until it or one of its parts is chosen."""
-    opened = tuple(x for x in (chosen, *enclosing(chosen)) if x in subject.analysis.blocks)
-    return _html(subject, example, opened)
+    return folded(subject.analysis, {chosen, *enclosing(chosen)})
+
+
+def is_long(items: list[Item]) -> bool:
+    return len(items) >= _IN_VIEW
+
+
+def in_brief(items: list[Item], chosen: str) -> list[Item]:
+    """The first that has weights, the last at each size, the chosen one, and the vectors."""
+    lasts = {(x.output_shape or ())[:-1] or x.name: x.name for x in items}
+    first = next(x.name for x in items if any(row.params for row in x.rows))
+    return [x for x in items if x.name in {first, chosen, *lasts.values()}]
+
+
+def html(subject: Subject, example: Array, items: list[Item]) -> str:
+    return _html(subject, example, tuple(item.name for item in items))
 
 
 @remembered
-def _html(subject: Subject, example: Array, opened: tuple[str, ...]) -> str:
-    items = folded(subject.analysis, opened)
-    glimpses = subject.journey(example, tuple(item.name for item in items)).glimpses
+def _html(subject: Subject, example: Array, names: tuple[str, ...]) -> str:
+    opened = {block for name in names for block in enclosing(name)}
+    items = [item for item in folded(subject.analysis, opened) if item.name in names]
+    glimpses = subject.journey(example, names).glimpses
     start = tiles.image(tiles.thumbnail_of(example, subject.card))
     stops = [
         f'<figure style="--family:{palette.GREY}">{start}<figcaption><b>input</b>'

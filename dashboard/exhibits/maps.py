@@ -78,7 +78,7 @@ def stage(
     enlarged = _pointable(_drawn(cells, Scale.of(cells)), cells, words, canvas, footprint)
     panels = [_panel("Input", canvas.html()), _panel(f"Channel {channel}", enlarged)]
     hint = "Its cells have no place of their own in the input."
-    if footprint and not (canvas.example.ndim == 1 and not canvas.is_text):
+    if footprint:
         over = canvas.html(footprint.spread(whole, canvas.example.shape))
         panels.append(_panel("Over the input", over))
         panels = panels[1:] if cells.ndim == 1 else panels
@@ -112,17 +112,18 @@ def gates(
             picture = _pointable(picture, steps.T, ["unit", "step"], canvas, footprint)
             title = name.capitalize() + f", {way}" * (len(directions) > 1)
             panels.append(f"<div><header><b>{title}</b>{scale.legend()}</header>{picture}</div>")
-        columns.append(f"<div>{''.join(panels)}{_steps(canvas, len(direction.flow))}</div>")
+        columns.append(
+            f"<div>{''.join(panels)}{_steps(canvas, len(direction.flow), bool(footprint))}</div>"
+        )
     body = f'<div class="ll-gates" style="--units:{steps.shape[1]}">{"".join(columns)}</div>'
     layout = "ll-aside" if canvas.is_picture else "ll-stacked"
-    hint = _readout(
-        "Time runs across, and the units down. Point at a step to find it in the input."
-    )
+    where = " Point at a step to find it in the input." * bool(footprint)
+    hint = _readout(f"Time runs across, and the units down.{where}")
     return f'<div class="ll-stage">{hint}<div class="{layout}">{canvas.html()}{body}</div></div>'
 
 
-def _steps(canvas: Canvas, count: int) -> str:
-    if canvas.is_text and count == len(canvas.example) <= _MOST_LABELS:
+def _steps(canvas: Canvas, count: int, is_placed: bool) -> str:
+    if is_placed and canvas.is_text and count == len(canvas.example) <= _MOST_LABELS:
         labels = "".join(f"<span>{escape(token)}</span>" for token in canvas.tokens)
         return f'<div class="ll-steps ll-upright">{labels}</div>'
     return f'<div class="ll-steps"><span>step 0</span><span>{count - 1}</span></div>'

@@ -90,6 +90,13 @@ def plane(traces: list[Trace], title: str, x: str = "", y: str = "", **layout: A
     return figure_of(traces, title, plain(x), plain(y), hovermode="closest", **layout)
 
 
+def anonymous(figure: Figure) -> Figure:
+    """Without the points' names and texts."""
+    private = ("text", "customdata", "hovertemplate")
+    traces = [{k: x for k, x in each.items() if k not in private} for each in figure["traces"]]
+    return figure | {"traces": traces}
+
+
 def some(marked: Marked) -> Array:
     """Places few enough to draw: the worst, and a fair sample."""
     fair = np.random.default_rng(0).permutation(len(marked.y))[:_MOST_POINTS]
@@ -99,7 +106,7 @@ def some(marked: Marked) -> Array:
 def residuals(marked: Marked, output: int) -> dict[str, Figure]:
     places, name = some(marked), marked.subject.output_names[output]
     actual, said = marked.y[:, output].astype(float), marked.outputs[:, output]
-    errors, revision = actual - said, f"{marked.subject.snapshot} {marked.part} {output}"
+    errors, revision = actual - said, f"{marked.subject.run.id} {marked.part} {output}"
     ends = [[float(each.min()), float(each.max())] for each in (actual, said)]
     plain_look: dict[str, Any] = {"showlegend": False, "uirevision": revision}
     counts, edges = np.histogram(errors, min(_BINS, 4 + len(errors) // 6))
@@ -141,7 +148,14 @@ def series(marked: Marked, output: int) -> Figure:
             | {"line": {"color": color, "width": 1.4}}
         )
     title = f"Over time: {marked.subject.output_names[output]}"
-    return plane(traces, title, "window", uirevision=f"{marked.subject.snapshot} {marked.part}")
+    marks = marked.indices[np.linspace(0, len(marked.indices) - 1, 6).astype(int)].tolist()
+    names = [plain(marked.subject.dataset.examples.name_of(index)) for index in marks]
+    return plane(
+        traces,
+        title,
+        xaxis={"tickvals": marks, "ticktext": names},
+        uirevision=f"{marked.subject.run.id} {marked.part}",
+    )
 
 
 def boundary(marked: Marked, surface: Surface, features: dict[str, int], output: int) -> Figure:

@@ -13,6 +13,8 @@ MOST_CLASSES = 24
 
 
 def interval(estimate: Estimate) -> str:
+    if estimate.high == float("inf"):
+        return "–"
     return f"{formatting.score(estimate.low)} to {formatting.score(estimate.high)}"
 
 

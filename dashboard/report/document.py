@@ -1,6 +1,7 @@
 """A report's sections, and the file that holds them with all that they need."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -36,7 +37,9 @@ def remark(words: str, kind: str = "caption") -> str:
 
 
 class Document:
-    def __init__(self) -> None:
+    def __init__(self, folders: Iterable[str]) -> None:
+        """A report leaves the machine, so its messages leave out these `folders`."""
+        self._folders = sorted(set(folders), key=len, reverse=True)
         self._title, self._head, self._parts, self._sections = "", "", list[str](), list[str]()
         self._is_in_chapter = False
 
@@ -47,6 +50,12 @@ class Document:
 
     def add(self, *markup: str) -> None:
         self._parts += markup
+
+    def problem(self, words: str | None) -> None:
+        if words:
+            for folder in self._folders:
+                words = words.replace(folder + os.sep, "")
+            self.add(remark(words, "problem"))
 
     def chapter(self, title: str) -> None:
         """The contents list it, and none of the sections after it."""
@@ -64,7 +73,7 @@ class Document:
         try:
             yield
         except Refusal as refusal:
-            self.add(remark(f"Left out: {refusal}", "problem"))
+            self.problem(f"Left out: {refusal}")
 
     def html(self) -> str:
         links = "".join(f'<a href="#part-{n}">{x}</a>' for n, x in enumerate(self._sections, 1))

@@ -52,6 +52,7 @@ def _mistakes(marked: Marked) -> list[str]:
         if "series" in exhibits:
             parts.append(chart(scatters.series(marked, output), 260))
         if "residuals" in exhibits:
-            parts.append(abreast(map(chart, scatters.residuals(marked, output).values())))
+            figures = map(scatters.anonymous, scatters.residuals(marked, output).values())
+            parts.append(abreast(map(chart, figures)))
             title = "The largest errors:"
     return [*parts, remark(title, "evidence"), examples.answered(marked, worst[:_MOST_MISTAKES])]

@@ -20,7 +20,7 @@ from lab.store import Run
 from lab.tasks import task_named
 from lab.tasks.base import VALIDATION
 
-_PATHS = ("source", "extra", "weights_file")
+PATHS = (".source", ".extra", ".weights_file")
 _LAYERS = "model.layers"
 
 
@@ -42,8 +42,8 @@ def sections(document: Document, run: Run, progress: Progress) -> None:
     document.add(
         text.figure_row(text.figure(*each, "") for each in figures),
         *(remark(x, "evidence") for x in (", ".join(header.tags), header.note) if x),
-        remark(summary.status.error, "problem") if summary.status.error else "",
     )
+    document.problem(summary.status.error)
     with document.section("Curves"):
         document.add(_curves([run]))
     with document.section("Findings"):
@@ -73,7 +73,7 @@ def comparison(document: Document, runs: Sequence[Run], progress: Progress) -> N
     )
     document.add(text.table(["Run", "State", "Objective", ">Best", ">At epoch", ">Time"], rows))
     with document.section("Curves"):
-        document.add(_curves(runs))
+        document.add(_curves([x for x in runs if x.experiment.task == runs[0].experiment.task]))
     with document.section("Settings that differ"):
         each = [_settings(run, everything=True) for run in runs]
         paths = differing(each)
@@ -132,7 +132,8 @@ def _settings(run: Run, everything: bool) -> dict[str, Any]:
         experiment = run.experiment
     except (ValueError, LookupError):
         raise Refusal(f"the settings of {run.id} are damaged.") from None
-    parts = {f"{_LAYERS}.{layer.name}": layer for layer in experiment.model.layers}
+    parts: dict[str, Any] = {f"{_LAYERS}.{layer.name}": layer for layer in experiment.model.layers}
+    parts |= {"data": experiment.data} if experiment.data else {}
     given = {
         f"{at}.{key}" for at, x in parts.items() for key in x.model_dump(exclude_defaults=True)
     }
@@ -141,12 +142,12 @@ def _settings(run: Run, everything: bool) -> dict[str, Any]:
         steps = path.split(".")
         if path.startswith(_LAYERS) and len(steps) > 3:
             return ".".join(steps[:4]) in given
-        if path in ("data.horizon", "data.stride"):
-            return bool(experiment.data and experiment.data.window)
+        if steps[0] == "data" and steps[1] not in ("split", "standardize"):
+            return f"data.{steps[1]}" in given
         return bool(value) if "augmentation" in steps else value not in (None, [])
 
     return {
-        path: PurePath(value).name if value and path.endswith(_PATHS) else value
+        path: PurePath(value).name if value and path.endswith(PATHS) else value
         for path, value in flattened(experiment).items()
         if everything or is_shown(path, value)
     }

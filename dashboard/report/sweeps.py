@@ -1,6 +1,7 @@
 """The report of a sweep: what was searched, what mattered, and the winner in full."""
 
 from html import escape
+from typing import Any
 
 from dashboard import text
 from dashboard.charts import Figure
@@ -25,7 +26,7 @@ def whole(document: Document, sweep: Sweep, progress: Progress) -> None:
     document.begin(
         summary.name, (sweep.id, sweep.source_name, summary.state, summary.progress_text)
     )
-    document.add(remark(summary.status.error, "problem") if summary.status.error else "")
+    document.problem(summary.status.error)
     with document.section("Search"):
         document.add(_space(findings))
     with document.section("Findings"):
@@ -38,17 +39,13 @@ def whole(document: Document, sweep: Sweep, progress: Progress) -> None:
 
 
 def _space(findings: Findings) -> str:
+    def in_words(dimension: Any) -> str:
+        if values := getattr(dimension, "values", None):
+            return ", ".join(map(shown, values))
+        return f"{dimension.low:g} to {dimension.high:g}, on a {dimension.scale} scale"
+
     rounds = findings.board.rounds
-    rows = (
-        map(
-            escape,
-            (
-                path,
-                *(shown(x[path].model_dump(mode="json", exclude_defaults=True)) for x in rounds),
-            ),
-        )
-        for path in rounds[0]
-    )
+    rows = (map(escape, (path, *(in_words(x[path]) for x in rounds))) for path in rounds[0])
     return text.table(["Setting", *(f"Round {n + 1}" for n in range(len(rounds)))], rows)
 
 

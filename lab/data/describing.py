@@ -50,7 +50,7 @@ def in_words(y: Array, classes: Sequence[str]) -> str:
         return classes[int(y)]
     if classes:
         return ", ".join(name for name, says in zip(classes, y, strict=True) if says == 1) or "none"
-    return ", ".join(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" for value in y[:6])
+    return "; ".join(f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}" for value in y[:6])
 
 
 def unpadded(example: Array) -> Array:

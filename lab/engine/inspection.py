@@ -50,6 +50,7 @@ def _traced(kept: Kept, example: bytes) -> dict[str, Any]:
 
 
 def _trace(kept: Kept, example: Array) -> dict[str, Any]:
+    kept.skeleton.require_known_ids(example)
     return _traced(kept, example.astype(np.float32).tobytes())
 
 

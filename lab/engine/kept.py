@@ -18,6 +18,7 @@ from lab.engine.network import Network
 from lab.engine.state import on_device
 from lab.errors import Refusal, unknown
 from lab.layers import Layer
+from lab.layers.base import INPUT
 from lab.layers.preprocessing import Normalization
 from lab.settings import Tensor
 from lab.store import Outdated, Run, Snapshot
@@ -46,6 +47,16 @@ class Skeleton:
             raise unknown("layer", name, self.analysis.by_name)
         return self.analysis.by_name[name]
 
+    def require_known_ids(self, x: Array) -> None:
+        for row in self.analysis.readers[INPUT]:
+            if (
+                count := getattr(row.applied, "input_dim", None)
+            ) and not 0 <= x.min() <= x.max() < count:
+                raise Refusal(
+                    f"the input has ids from {x.min():g} to {x.max():g}, and {row.name} knows 0 to "
+                    f"{count - 1}."
+                )
+
     def up_to(self, name: str) -> list[Layer]:
         layers = self.network.layers
         return layers[: [layer.name for layer in layers].index(name) + 1]
@@ -69,6 +80,7 @@ class Kept:
 
     def in_batches(self, function: Callable[[Array], Any], x: Array) -> Any:
         """The function's arrays, joined."""
+        self.skeleton.require_known_ids(x)
         # A power of two, so that few sizes are ever compiled.
         size = min(self.skeleton.largest, max(_FEW, 2 ** (len(x) - 1).bit_length()))
         parts = [function(x[row].astype(np.float32)) for row in padded(np.arange(len(x)), size)]

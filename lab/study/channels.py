@@ -17,7 +17,7 @@ from lab.study.subject import Subject
 
 PATCHES, MOST_SEARCHED, AT_ONCE = 9, 2000, 9
 _TRIED_VALUES, _FEWEST_TRIED, _MOST_TRIED = 2**26, 8, 128
-_STEPS = 64
+_STEPS, _MOST_WEIGHED = 64, 300
 # Layers after which a channel still stands for the same thing, and rises with it.
 _MONOTONE = ("activation", "pooling", "regularization")
 
@@ -35,32 +35,35 @@ def dead(subject: Subject) -> Dead:
 
 
 class Patch(NamedTuple):
-    index: int  # type: ignore[assignment]  # of the example
-    cell: int
+    number: int  # of the example
     value: float
+    seen: Array  # the part of the example that the cell sees
 
 
 @remembered
-def top_patches(
-    subject: Subject, layer: str, part: str, *, progress: Progress = quietly
-) -> list[list[Patch]]:
-    """For each channel: its highest cells, each in another example. A flat channel has none."""
+def _peaks(subject: Subject, layer: str, part: str, *, progress: Progress = quietly) -> Array:
     indices = subject.dataset.mixed(part)[:MOST_SEARCHED]
-    values, cells = subject.over_examples(indices, progress, "peaks", layer).transpose(2, 1, 0)
-    found = []
-    for peaks, places in zip(values, cells, strict=True):
-        best = np.argsort(-peaks, kind="stable")[:PATCHES]
-        best = best[peaks[best] != 0]  # a rectifier that is off
-        found.append([Patch(int(indices[i]), int(places[i]), float(peaks[i])) for i in best])
-    return found
+    return subject.over_examples(indices, progress, "peaks", layer)
 
 
-def pixels_of(subject: Subject, layer: str, patch: Patch) -> Array:
-    """The part of its example that the cell sees."""
-    example = subject.unpadded(subject.dataset.examples.x[patch.index])
-    cell = np.unravel_index(patch.cell, (subject.row(layer).output_shape or ())[:-1] or 1)
-    footprint = _bounded(subject, layer)
-    return example[footprint.window(list(map(int, cell)), example.shape)] if footprint else example
+def top_patches(
+    subject: Subject, layer: str, part: str, channel: int, *, progress: Progress = quietly
+) -> list[Patch]:
+    """A channel's highest cells. Each is in another example, and none is a repeat or padding."""
+    values, cells = _peaks(subject, layer, part, progress=progress)[:, channel].T
+    indices, footprint = subject.dataset.mixed(part), _bounded(subject, layer)
+    places, found = (subject.row(layer).output_shape or ())[:-1] or 1, dict[bytes, Patch]()
+    for best in np.argsort(-values, kind="stable")[:_MOST_WEIGHED]:
+        if len(found) == PATCHES or not values[best]:  # at 0, a rectifier is off
+            break
+        seen = subject.unpadded(subject.dataset.examples.x[indices[best]])
+        if footprint:
+            cell = list(map(int, np.unravel_index(int(cells[best]), places)))
+            if footprint.seen_by(cell)[0].start >= len(seen):
+                continue
+            seen = seen[footprint.window(cell, seen.shape)]
+        found.setdefault(seen.tobytes(), Patch(int(indices[best]), float(values[best]), seen))
+    return list(found.values())
 
 
 def _bounded(subject: Subject, layer: str) -> Footprint | None:
@@ -110,8 +113,10 @@ def ascent(
         slopes = slopes if colours is None else slopes @ colours
         steepest = np.abs(slopes).max(axis=axes, keepdims=True).clip(1e-30)
         z = (decay * z + 0.25 * slopes / steepest).clip(-2.5, 2.5)
-    made = [each[seen] for each in z[: len(channels)]]
-    made = [raw(x * max(1, 1.8 / (np.quantile(abs(x), 0.99) or 1))) for x in made]  # for contrast
+    contrasts = (max(1, 1.8 / (np.quantile(abs(each[seen]), 0.99) or 1)) for each in z)
+    made = [raw(each * more)[seen] for each, more in zip(z, contrasts, strict=True)][
+        : len(channels)
+    ]
     return [x.round().astype(np.uint8) for x in made] if card.are_images else made
 
 

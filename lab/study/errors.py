@@ -128,6 +128,10 @@ class Marked:
         order = np.argsort(self.indices)
         return np.asarray(order[np.searchsorted(self.indices, indices, sorter=order)])
 
+    def has_the_examples_of(self, other: "Marked") -> bool:
+        own, theirs = (x.subject.dataset.examples.names[x.indices] for x in (self, other))
+        return np.array_equal(np.sort(own), np.sort(theirs)) and self.y.shape == other.y.shape
+
     def in_words(self, place: int) -> tuple[str, str]:
         """The target, and the answer."""
         classes = self.subject.card.classes

@@ -1,6 +1,6 @@
 """95% intervals, for examples that were drawn independently."""
 
-from math import sqrt
+from math import inf, sqrt
 from typing import NamedTuple
 
 from lab.data.examples import Array
@@ -29,5 +29,9 @@ def of_score(values: Array, is_share: bool) -> Estimate:
         mean = min(max(mean, 0), 1)
         worth = mean * (1 - mean) / squared_error if squared_error > 1e-18 else len(values)
         return of_share(mean, min(worth, len(values)))
-    margin = _Z * sqrt(squared_error)
+    if (freedom := len(values) - 1) < 1:
+        return Estimate(mean, 0, inf)
+    from scipy.special import stdtrit
+
+    margin = float(stdtrit(freedom, 0.975)) * sqrt(squared_error * len(values) / freedom)
     return Estimate(mean, max(0, mean - margin), mean + margin)

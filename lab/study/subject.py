@@ -1,6 +1,7 @@
 """A run at one epoch, with its data: what every method of study starts from."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -134,6 +135,10 @@ class Subject:
 
     def view(self, layer: str, example: Array) -> LayerView:
         view: LayerView = self.ask("view_layer", layer, example)
+        if (footprint := self.footprint(layer)) and not self.real_steps(example).all():
+            # A layer that drops the mask has cells that see nothing but padding.
+            seeing = np.count_nonzero(footprint.axes[0].first < len(self.unpadded(example)))
+            return view._replace(steps=max(1, min(view.steps, int(seeing))))
         return view
 
     @remembered
@@ -156,15 +161,23 @@ class Subject:
         workspace = self.run.workspace
         return dict(inspector.ask(workspace, "measures", self.task, self.card, logits, y))
 
-    def same_example(self, other: "Subject", example: Array, index: int | None) -> Array:
-        """One of the `other` run's examples, as this run reads it."""
+    def same_example(
+        self, other: "Subject", example: Array, index: int | None
+    ) -> tuple[Array, str | None]:
+        """One of the `other` run's examples as this run reads it, and its split here, if any."""
+        own = None
+        with suppress(Refusal):  # its data may be gone
+            if index is not None and self.dataset.data.source == other.dataset.data.source:
+                found = np.flatnonzero(
+                    self.dataset.examples.names == other.dataset.examples.names[index]
+                )
+                own = index if index in found else found[0] if len(found) == 1 else None
+        if own is not None:
+            parts = (part for part, indices in self.dataset.indices.items() if own in indices)
+            return np.array(self.dataset.examples.x[own]), next(parts, None)
         reads, theirs = ({**x.card.encoding, "target": 0, "roles": 0} for x in (self, other))
-        if reads == theirs:
-            return example
-        if index is not None and self.dataset.data.source == other.dataset.data.source:
-            own, given = self.dataset.examples, other.dataset.examples
-            if len(found := np.flatnonzero(own.names == given.names[index])) == 1:
-                return np.array(own.x[found[0]])
-        raise Refusal(
-            f"{self.run.id} reads other data than {other.run.id}, so this example does not fit it."
-        )
+        if reads != theirs:
+            raise Refusal(
+                f"{self.run.id} reads other data than {other.run.id}: this example does not fit."
+            )
+        return example, None

@@ -92,17 +92,15 @@ def test_patches_ascent_and_dead_channels(trained):
     dead = channels.dead(subject).channels
     assert dead["conv"].tolist() == [5] and "output_1" not in dead
 
-    indices, found = (
-        subject.dataset.indices["validation"],
-        channels.top_patches(subject, "conv", "validation"),
-    )
+    indices = subject.dataset.indices["validation"]
+    found = {x: channels.top_patches(subject, "conv", "validation", x) for x in (2, 5)}
     x = subject.dataset.examples.x
     maps = np.asarray(keras.Model(model.input, model.get_layer("conv").output)(x[indices] * 1.0))
     best = np.argsort(-maps[..., 2].max(axis=(1, 2)))[:9]
-    assert [patch.index for patch in found[2]] == indices[best].tolist() and not found[5]
+    assert [patch.number for patch in found[2]] == indices[best].tolist() and not found[5]
     top, left = np.unravel_index(maps[best[0], ..., 2].argmax(), (6, 6))
     expected = x[indices[best[0]], top : top + 3, left : left + 3]
-    np.testing.assert_array_equal(channels.pixels_of(subject, "conv", found[2][0]), expected)
+    np.testing.assert_array_equal(found[2][0].seen, expected)
 
     # What a linear filter likes best is its own pattern, even if its ReLU is off.
     for channel, made in zip((2, 5), channels.ascent(subject, "conv", (2, 5)), strict=True):

@@ -1,5 +1,6 @@
 """What Inspect shows of a run, against its exported model and scikit-learn."""
 
+import re
 import time
 
 import keras
@@ -9,6 +10,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
+from dashboard import report
 from lab.architecture.footprints import footprints
 from lab.engine import kept
 from lab.engine.network import Network
@@ -16,6 +18,7 @@ from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.store import Outdated
 from lab.study import Subject, features, representation
+from lab.study import subject as subjects
 from lab.study.errors import Marked
 
 CONV = {"type": "Conv2D", "filters": 3, "kernel_size": 3}
@@ -188,9 +191,35 @@ def test_the_boundary_is_the_models_answer_on_a_grid(table):
 
 def test_another_run_gets_the_same_example_as_it_reads_it(trained, squares):
     small = Subject.of(trained(["Flatten", "Output"], epochs=1))
-    data = {"source": str(squares), "image_size": [16, 16]}
+    data = {"source": str(squares), "image_size": [16, 16], "split": {"seed": 1}}
     large = Subject.of(trained(["Flatten", "Output"], data=data, epochs=1))
     x = small.dataset.examples.x[7]
-    np.testing.assert_array_equal(large.same_example(small, x, 7), large.dataset.examples.x[7])
+    same, part = large.same_example(small, x, 7)
+    np.testing.assert_array_equal(same, large.dataset.examples.x[7])
+    assert 7 in large.dataset.indices[part]
+    assert not Marked.of(small, "validation").has_the_examples_of(Marked.of(large, "validation"))
     with pytest.raises(Refusal, match="does not fit"):
         large.same_example(small, x, None)
+
+
+def test_a_report_names_no_folder_and_only_its_mistakes(table, tmp_path):
+    run = table("regress", lambda a, _: {"y": a})[0].subject.run
+    whole = report.html([run])
+    assert (
+        str(tmp_path) not in whole
+        and len(set(re.findall(r"\brow \d+", whole.partition("</main>")[0]))) == 24
+    )
+    (tmp_path / "table.csv").unlink()
+    subjects._facts.cache_clear()
+    assert "Left out: table.csv: no such file" in (rest := report.html([run]))
+    assert str(tmp_path) not in rest
+
+
+def test_ids_beyond_the_embedding_are_refused(trained, tmp_path):
+    np.savez(
+        source := tmp_path / "ids.npz", x=np.arange(80).reshape(20, 4) % 9, y=np.arange(20) % 2
+    )
+    layers = [{"type": "Embedding", "output_dim": 2}, "Flatten", "Output"]
+    subject = Subject.of(trained(layers, data={"source": str(source)}, epochs=1))
+    with pytest.raises(Refusal, match="ids from 1 to 9, and embedding_1 knows 0 to 8"):
+        subject.answer(np.array([1, 2, 3, 9]))

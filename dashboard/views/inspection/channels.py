@@ -20,7 +20,7 @@ _PER_PAGE, _FILTERS_PER_PAGE = channels.AT_ONCE, 64
 
 
 def view(in_view: InView) -> None:
-    _, subject, example = in_view.sides[0]
+    subject, example = in_view.subject, in_view.example
     controls = st.container(horizontal=True, vertical_alignment="bottom")
     with controls:
         layer = choices.layer_menu(subject, "layer")
@@ -43,7 +43,10 @@ def view(in_view: InView) -> None:
         _filters(subject, layer, layer_view.filters, shown)
     with progress, st.spinner("Looking at the channels"):
         with reading("Searching the data") as report:
-            patches = channels.top_patches(subject, layer, in_view.part, progress=report)
+            patches = {
+                x: channels.top_patches(subject, layer, in_view.part, x, progress=report)
+                for x in shown
+            }
         with reading("Gradient ascent") as report:
             ascents = (
                 []
@@ -65,24 +68,24 @@ def _card(
 ) -> str:
     is_head = isinstance(subject.row(layer).layer, Output)
     title = subject.output_names[channel] if is_head else f"Channel {channel}"
-    figures = []
-    for patch in patches:
-        seen = channels.pixels_of(subject, layer, patch)
-        body = (
-            escape(in_brief(subject, seen))
-            if seen.ndim == 1
-            else tiles.image(tiles.thumbnail_of(seen, subject.card))
+
+    def drawn(seen: Array) -> str:
+        if subject.embedding:
+            return escape(in_brief(subject, seen))
+        return tiles.image(
+            tiles.thumbnail_of(seen[:, None] if seen.ndim == 1 else seen, subject.card)
         )
-        hint = escape(f"{subject.dataset.examples.name_of(patch.index)}: {patch.value:.3g}")
-        figures.append(f'<figure {text.pickable(str(patch.index))} title="{hint}">{body}</figure>')
+
+    figures = []
+    for number, value, seen in patches:
+        hint = escape(f"{subject.dataset.examples.name_of(number)}: {value:.3g}")
+        figures.append(
+            f'<figure {text.pickable(str(number))} title="{hint}">{drawn(seen)}</figure>'
+        )
     found = "".join(figures) or '<p class="ll-caption">Nothing in this split excites it.</p>'
-    ascent = (
-        ""
-        if made is None
-        else tiles.image(tiles.thumbnail_of(made, subject.card), "gradient ascent")
-    )
+    ascent = "" if made is None else drawn(made)
     label = '<span class="ll-caption">by ascent</span>' * (made is not None)
-    layout = "ll-phrases" if len(subject.card.input_shape) == 1 else "ll-nine"
+    layout = "ll-phrases" if subject.embedding else "ll-nine"
     head = f"<b>{escape(title)}</b>{label}"
     return f'<section>{head}<div class="{layout}">{found}</div>{ascent}</section>'
 

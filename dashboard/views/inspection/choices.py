@@ -25,6 +25,7 @@ class Side(NamedTuple):
     label: str
     subject: Subject
     example: Array
+    remark: str = ""
 
 
 class InView(NamedTuple):
@@ -35,6 +36,10 @@ class InView(NamedTuple):
     @property
     def subject(self) -> Subject:
         return self.sides[0].subject
+
+    @property
+    def example(self) -> Array:
+        return self.sides[0].example
 
 
 def subject_of(run: Run) -> Subject:
@@ -106,7 +111,11 @@ def own_example(subject: Subject) -> tuple[Array, str] | None:
     if typed:
         return words.encode([typed], card.encoding)[0][0], "Your text"
     if upload:
-        return first_example(uploads.saved([upload], "own-example"), card), upload.name
+        path = uploads.saved([upload], "own-example")
+        try:
+            return first_example(path, card), upload.name
+        except Refusal as refusal:
+            raise Refusal(str(refusal).replace(str(path), upload.name)) from None
     return None
 
 
@@ -143,7 +152,9 @@ def gallery(subject: Subject, part: str, is_in_view: bool) -> int:
 def answers(sides: list[Side], name: str, truth: str | None) -> None:
     first, parts = sides[0], []
     for side in sides:
-        parts.append(f'<p class="ll-caption">{escape(side.label)}</p>' * (len(sides) > 1))
+        parts.append(
+            f'<p class="ll-caption">{escape(side.label + side.remark)}</p>' * (len(sides) > 1)
+        )
         for output, value in list(side.subject.answer(side.example).items())[
             : _ANSWERS - len(sides) + 1
         ]:

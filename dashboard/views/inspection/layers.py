@@ -47,18 +47,27 @@ class _Controls(NamedTuple):
 
 
 def view(in_view: InView) -> None:
-    sides, seen = in_view.sides, list[_Seen]()
+    sides, seen, is_long = in_view.sides, list[_Seen](), False
     for place, side in enumerate(sides):
         parameter = "layer" if side.subject.run == in_view.subject.run else "other_layer"
         name = choices.layer(side.subject, parameter, seen[0].layer if seen else None)
         if sides[1:]:
             text.label(side.label)
-        html = journey.html(side.subject, side.example, name)
         key, chosen = "journey" + "-beside" * place, side.subject.row(name).name
+        items = journey.items_for(side.subject, name)
+        if journey.is_long(items):
+            is_long = True
+            items = (
+                items if st.session_state.get("every-layer") else journey.in_brief(items, chosen)
+            )
+        html = journey.html(side.subject, side.example, items)
         components.picker(html, key, partial(_choose, parameter), chosen)
         seen.append(_Seen(side, name, side.subject.view(name, side.example), parameter))
     hint = " A block shows its last layer, and unfolds." * bool(in_view.subject.analysis.blocks)
-    text.caption(f"Each layer's strongest channels. Click one to look inside it.{hint}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.caption(f"Each layer's strongest channels. Click one to look inside it.{hint}")
+        if is_long:
+            st.toggle("Every layer", key="every-layer", help="Off, it shows the last at each size.")
     for cell, each in zip(st.columns(len(seen), gap="medium"), seen, strict=True):
         with cell:
             _heading(each, len(seen) > 1)

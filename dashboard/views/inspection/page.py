@@ -22,6 +22,8 @@ from lab.data.describing import target_of
 from lab.study import Subject
 from lab.study.features import has_columns
 
+_LOADING = "Loading the model. The first time takes a few seconds."
+
 
 @st.fragment
 @frame.showing_refusals()
@@ -30,7 +32,7 @@ def view(names: dict[str, str]) -> None:
     left, right = st.columns([1, 3], gap="medium")
     with left:
         run = entries.choose_run(names)
-        with st.spinner("Loading the model. The first time takes a few seconds."):
+        with st.spinner(_LOADING):
             subject = choices.subject_of(run)
         with st.container(key="notices", gap="xsmall"):
             if run.is_active:
@@ -69,8 +71,10 @@ def _choose(subject: Subject, names: dict[str, str]) -> InView | None:
     with answers:
         with frame.showing_refusals():
             if other:
-                sides.append(Side(*other, other[1].same_example(subject, example, number)))
-        with st.spinner("Loading the model. The first time takes a few seconds."):
+                same, split = other[1].same_example(subject, example, number)
+                remark = f", for which it is a {split} example" if split not in (None, part) else ""
+                sides.append(Side(other[0], other[1], same, remark))
+        with frame.showing_refusals(), st.spinner(_LOADING):
             choices.answers(sides, name, truth)
         if own:
             text.caption("Pick an example below to return to the data.")
@@ -78,7 +82,8 @@ def _choose(subject: Subject, names: dict[str, str]) -> InView | None:
 
 
 def _tabs(subject: Subject) -> dict[str, Callable[[InView], None]]:
-    is_vector = len(subject.card.input_shape) == 1 and not subject.embedding
+    has_maps = any(len(row.output_shape or ()) > 1 for row in subject.analysis.rows)
+    is_vector = len(subject.card.input_shape) == 1 and not has_maps
     tabs = {
         "Layers": layers.view,
         "Channels": not is_vector and channels.view,

@@ -22,7 +22,7 @@ _MEANINGS = {
 
 
 def view(in_view: InView) -> None:
-    _, subject, example = in_view.sides[0]
+    subject, example = in_view.subject, in_view.example
     names, depth, layer = subject.output_names, None, None
     layers = [row.name for row in attribution.grad_cam_layers(subject)]
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -46,7 +46,7 @@ def view(in_view: InView) -> None:
 
 
 def _heats(side: Side, name: str, layer: str | None, is_plain: bool) -> dict[str, Array]:
-    _, subject, example = side
+    subject, example = side.subject, side.example
     if name not in subject.output_names:
         raise Refusal(f'{subject.run.id} has no output "{name}".')
     output, heats = subject.output_names.index(name), {}

@@ -15,7 +15,7 @@ _NEIGHBOURS = 8
 
 
 def view(in_view: InView) -> None:
-    (_, subject, example), part = in_view.sides[0], in_view.part
+    subject, example, part = in_view.subject, in_view.example, in_view.part
     head, by_class = subject.analysis.rows[-1], bool(subject.card.classes)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         layer = choices.layer_menu(subject, "space", head.layer.inputs[0])
@@ -50,7 +50,7 @@ def view(in_view: InView) -> None:
         *titles,
         xaxis=bare,
         yaxis=bare,
-        uirevision=f"{subject.snapshot} {layer} {part} {method}",
+        uirevision=f"{subject.run.id} {subject.snapshot.epoch} {layer} {part} {method}",
     )
     components.chart(figure, "representation", 500, mistakes.on_click)
     text.caption("Click a point to take its example. Its nearest neighbours in this layer are:")

@@ -19,8 +19,12 @@ def view(in_view: InView) -> None:
             if each[1:]:
                 text.label(side.label)
             st.html(scores.overall(found))
-        text.caption(scores.about(each[0]))
+            text.caption(scores.about(found))
+        if each[1:] and not each[0].has_the_examples_of(each[1]):
+            text.warnings([f"Their {in_view.part} splits differ, so these scores do not compare."])
     with right:
+        if each[1:]:
+            text.label(f"{in_view.sides[0].label}, here and below")
         slot, rows = st.container(), list(each[0].breakdown().items())
         slot.html(scores.by_name(dict(frame.paged(rows, _PER_PAGE, "breakdown-page"))))
     if "thresholds" in in_view.subject.task.exhibits:
