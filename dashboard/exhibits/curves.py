@@ -79,6 +79,8 @@ def gradient_flow(sides: Mapping[str, Mapping[str, Direction]]) -> Figure:
                 | {"name": plain(name), "mode": "lines", "line": {"color": color, "dash": dash}}
                 | {"hovertemplate": "step %{x}: %{y:.3~g}<extra></extra>"}
             )
+    powers = np.log10([0.1, 1, *(y for trace in traces for y in trace["y"] if y)])
+    ends = [float(powers.min()) - 0.1, float(powers.max()) + 0.1]  # a slight fall must look slight
     return figure_of(
         traces,
         "How much gradient reaches each step",
@@ -87,7 +89,7 @@ def gradient_flow(sides: Mapping[str, Mapping[str, Direction]]) -> Figure:
             "type": "log",
             "exponentformat": "e",
             "minorloglabels": "complete",
-            "autorangeoptions": {"include": [0.1, 1]},
+            "range": ends,
         },
         showlegend=len(traces) > 1,
         uirevision=repr(traces)[:400],

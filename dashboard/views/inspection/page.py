@@ -72,7 +72,7 @@ def _choose(subject: Subject, names: dict[str, str]) -> InView | None:
         with frame.showing_refusals():
             if other:
                 same, split = other[1].same_example(subject, example, number)
-                remark = f", for which it is a {split} example" if split not in (None, part) else ""
+                remark = f", which has it in its {split} split" if split not in (None, part) else ""
                 sides.append(Side(other[0], other[1], same, remark))
         with frame.showing_refusals(), st.spinner(_LOADING):
             choices.answers(sides, name, truth)
