@@ -42,12 +42,9 @@ class Scale(NamedTuple):
         shares = (np.nan_to_num(values).clip(*self) - self.low) / (self.high - self.low)
         return np.asarray(_shades(self.colors)[(shares * 254 + 0.5).astype(np.uint8)])
 
-    def legend(
-        self, low: str | None = None, high: str | None = None, colors: Sequence[str] | None = None
-    ) -> str:
+    def legend(self, colors: Sequence[str] | None = None) -> str:
         bar = f'<i style="background:linear-gradient(90deg,{",".join(colors or self.colors)})"></i>'
-        low, high = low or f"{self.low:.3g}", high or f"{self.high:.3g}"
-        return f'<div class="ll-scale ll-caption">{low}{bar}{high}</div>'
+        return f'<div class="ll-scale ll-caption">{self.low:.3g}{bar}{self.high:.3g}</div>'
 
 
 @cache

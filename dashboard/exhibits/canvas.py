@@ -65,10 +65,10 @@ class Canvas:
         body = self._painted(heat, scale) if self.is_painted else self._lines(heat, scale)
         return f'<div class="ll-input{" ll-long" * (not self.is_picture)}">{body}<i></i></div>'
 
-    def legend(self, heat: Array, low: str | None = None, high: str | None = None) -> str:
+    def legend(self, heat: Array) -> str:
         scale = _scale(heat)
         tints = (_tint(x, scale) for x in np.linspace(*scale, 5))
-        return scale.legend(low, high, None if self.is_painted and not scale.low else list(tints))
+        return scale.legend(None if self.is_painted and not scale.low else list(tints))
 
     def _painted(self, heat: Array | None, scale: Scale) -> str:
         example = self.example

@@ -123,12 +123,12 @@ def _over(snapshot: Snapshot, name: str, x: Array, digest: Any) -> Any:
     )
 
 
-def peaks(snapshot: Snapshot, name: str, x: Array) -> Array:
+def peaks(snapshot: Snapshot, name: str, channels: slice, x: Array) -> Array:
     """Examples × channels × (the channel's highest value, the number of the cell that has it)."""
 
     def digest(values: Array, mask: Array | None) -> Array:
+        values = values[..., channels].copy()
         if mask is not None:
-            values = values.copy()
             values[~mask] = -np.inf
         cells = values.reshape(len(values), -1, values.shape[-1])
         return np.stack([cells.max(axis=1), cells.argmax(axis=1)], axis=-1)
@@ -146,6 +146,15 @@ def vectors(snapshot: Snapshot, name: str, x: Array) -> Array:
         while values[0].size > _LONGEST_VECTOR and max(values.shape[1:-1], default=1) > 1:
             for axis, length in enumerate(values.shape[1:-1], 1):
                 values = np.add.reduceat(values, range(0, length, 2), axis) / 2
-        return values.reshape(len(values), -1)
+        return _sketched(values.reshape(len(values), -1))
 
     return np.asarray(_over(snapshot, name, x, digest))
+
+
+def _sketched(rows: Array) -> Array:
+    """Long rows, folded with random signs. That keeps their distances within a few per cent."""
+    if (length := rows.shape[1]) <= _LONGEST_VECTOR:
+        return rows
+    signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), length)
+    padded_rows = np.pad(rows * signs, ((0, 0), (0, -length % _LONGEST_VECTOR)))
+    return np.asarray(padded_rows.reshape(len(rows), -1, _LONGEST_VECTOR).sum(axis=1))

@@ -17,6 +17,7 @@ from lab.study.subject import Subject
 
 PATCHES, MOST_SEARCHED, AT_ONCE = 9, 2000, 9
 _TRIED_VALUES, _FEWEST_TRIED, _MOST_TRIED = 2**26, 8, 128
+_BLOCK = 64 * AT_ONCE  # channels are searched for together. A Flatten may have a million.
 _STEPS, _MOST_WEIGHED = 64, 300
 # Layers after which a channel still stands for the same thing, and rises with it.
 _MONOTONE = ("activation", "pooling", "regularization")
@@ -41,16 +42,21 @@ class Patch(NamedTuple):
 
 
 @remembered
-def _peaks(subject: Subject, layer: str, part: str, *, progress: Progress = quietly) -> Array:
+def _peaks(
+    subject: Subject, layer: str, part: str, block: int, *, progress: Progress = quietly
+) -> Array:
     indices = subject.dataset.mixed(part)[:MOST_SEARCHED]
-    return subject.over_examples(indices, progress, "peaks", layer)
+    return subject.over_examples(
+        indices, progress, "peaks", layer, slice(block * _BLOCK, (block + 1) * _BLOCK)
+    )
 
 
 def top_patches(
     subject: Subject, layer: str, part: str, channel: int, *, progress: Progress = quietly
 ) -> list[Patch]:
     """A channel's highest cells. Each is in another example, and none is a repeat or padding."""
-    values, cells = _peaks(subject, layer, part, progress=progress)[:, channel].T
+    block, place = divmod(channel, _BLOCK)
+    values, cells = _peaks(subject, layer, part, block, progress=progress)[:, place].T
     indices, footprint = subject.dataset.mixed(part), _bounded(subject, layer)
     places, found = (subject.row(layer).output_shape or ())[:-1] or 1, dict[bytes, Patch]()
     for best in np.argsort(-values, kind="stable")[:_MOST_WEIGHED]:

@@ -6,6 +6,7 @@ import time
 import keras
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
@@ -17,7 +18,7 @@ from lab.engine.network import Network
 from lab.engine.training import train_run
 from lab.errors import Refusal
 from lab.store import Outdated
-from lab.study import Subject, features, representation
+from lab.study import Subject, channels, features, representation
 from lab.study import subject as subjects
 from lab.study.errors import Marked
 
@@ -223,3 +224,17 @@ def test_ids_beyond_the_embedding_are_refused(trained, tmp_path):
     subject = Subject.of(trained(layers, data={"source": str(source)}, epochs=1))
     with pytest.raises(Refusal, match="ids from 1 to 9, and embedding_1 knows 0 to 8"):
         subject.answer(np.array([1, 2, 3, 9]))
+
+
+def test_a_very_wide_layer_keeps_its_distances_and_its_last_unit_has_patches(trained):
+    wide = {"type": "Conv2D", "filters": 200, "kernel_size": 3}
+    subject = Subject.of(trained([wide, {"type": "Flatten", "name": "flat"}, "Output"], epochs=1))
+    indices = representation.sample(subject, "validation")
+    whole = np.array(
+        [subject.view("flat", x).activations for x in subject.dataset.examples.x[indices]]
+    )
+    vectors = representation.vectors(subject, "flat", "validation")
+    assert (whole.shape[1], vectors.shape[1]) == (7200, 2048)
+    np.testing.assert_allclose(pdist(vectors), pdist(whole), rtol=0.08)
+    best, *_ = channels.top_patches(subject, "flat", "validation", 7199)
+    assert best.number == indices[whole[:, -1].argmax()]

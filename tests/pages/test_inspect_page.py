@@ -50,6 +50,8 @@ def test_every_tab_of_a_convolutional_network(page, server, terminal, sweep, squ
 
     press(page, "Channels", "tab")
     expect(page.locator(".ll-channels section > img")).to_have_count(9)
+    page.locator('.st-key-filters [data-id="20"]').click()
+    expect(page.locator(".ll-channels b").first).to_have_text("Channel 18")
     press(page, "Representation", "tab")
     expect(page.locator(".legendtext")).to_have_text(CLASSES)
     expect(page.locator(".st-key-neighbours figure")).to_have_count(8)

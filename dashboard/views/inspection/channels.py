@@ -25,11 +25,6 @@ def view(in_view: InView) -> None:
     with controls:
         layer = choices.layer_menu(subject, "layer")
     layer_view, key = subject.view(layer, example), f"channels-{subject.run.id}-{layer}"
-    if (picked := st.session_state.pop("channel-layer", None)) and picked[0] == (
-        subject.run.id,
-        layer,
-    ):
-        st.session_state[key] = picked[1] // _PER_PAGE + 1
     with controls:
         st.space("stretch")
         shown = frame.paged(list(range(layer_view.activations.shape[-1])), _PER_PAGE, key)
@@ -40,7 +35,7 @@ def view(in_view: InView) -> None:
         f"{made}. Click a patch to take its example."
     )
     if layer_view.filters is not None:
-        _filters(subject, layer, layer_view.filters, shown)
+        _filters(subject, layer, layer_view.filters, shown, key)
     with progress, st.spinner("Looking at the channels"):
         with reading("Searching the data") as report:
             patches = {
@@ -90,13 +85,10 @@ def _card(
     return f'<section>{head}<div class="{layout}">{found}</div>{ascent}</section>'
 
 
-def _filters(subject: Subject, layer: str, kernel: Array, chosen: list[int]) -> None:
+def _filters(subject: Subject, layer: str, kernel: Array, chosen: list[int], pager: str) -> None:
     """An image filter shows one input channel at a time. A sequence filter shows them all."""
     scale, inputs = Scale.of(np.append(kernel, -kernel)), kernel.shape[-2]
-    is_first = not any(
-        row.params
-        for row in subject.analysis.rows[: subject.analysis.rows.index(subject.row(layer))]
-    )
+    is_first = subject.row(layer) is next(row for row in subject.analysis.rows if row.params)
     with st.container(horizontal=True, vertical_alignment="center", gap="medium"):
         st.markdown("**Filters**", width="content")
         if kernel.ndim == 5:
@@ -117,5 +109,5 @@ def _filters(subject: Subject, layer: str, kernel: Array, chosen: list[int]) -> 
     components.picker(
         tiles.grid(pictures, 46),
         "filters",
-        lambda id: st.session_state.update({"channel-layer": ((subject.run.id, layer), int(id))}),
+        lambda id: st.session_state.update({pager: int(id) // _PER_PAGE + 1}),
     )

@@ -31,7 +31,7 @@ def view(in_view: InView) -> None:
             output = choices.output(subject, "Of", 0, f"coloured-{subject.run.id}")
     marked, indices = mistakes.marked(in_view), representation.sample(subject, part)
     with st.container():
-        with reading(f"Running up to {layer}") as progress:
+        with reading("Running the examples up to the layer") as progress:
             vectors = representation.vectors(subject, layer, part, progress=progress)
         with st.spinner(f"Arranging {len(indices):,} examples by {method}", show_time=True):
             xy, shares = representation.by_pca(vectors)
