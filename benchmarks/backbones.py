@@ -24,7 +24,7 @@ def feature_maps(network, x):
     layer = {"type": "Pretrained", "network": network, "size": min(x.shape[1:3])}
     experiment = validate({"model": {"input": x.shape[1:], "layers": [layer]}})
     built = Network(calculate(experiment, None).checked().layers, x.shape[1:])
-    built.load(starting_weights(experiment))
+    built.load(starting_weights(experiment, None))
     return np.asarray(built.keras(x.astype("float32")))
 
 

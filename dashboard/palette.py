@@ -12,6 +12,7 @@ FAMILIES = {
     "pooling": SKY,
     "dense": GREEN,
     "recurrent": PINK,
+    "decoding": "#a4508b",
     "activation": OLIVE,
     "normalization": ORANGE,
     "regularization": "#b98b5e",

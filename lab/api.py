@@ -15,10 +15,11 @@ from lab.errors import Refusal
 from lab.experiment import validate
 from lab.jobs import exporting, inspector, predicting, queue
 from lab.portable.inputs import Source
+from lab.portable.vectors import Vectors
 from lab.presets import load_experiment
 from lab.store import Run, State, Workspace
 
-__all__ = ["Refusal", "evaluate", "export", "predict", "train"]
+__all__ = ["Refusal", "evaluate", "export", "generate", "predict", "train", "vectors"]
 
 
 def _run(run: Run | str) -> Run:
@@ -39,11 +40,11 @@ def train(experiment: str | os.PathLike[str] | Mapping[str, Any]) -> Run:
 
 
 def evaluate(
-    run: Run | str, data: str | os.PathLike[str] | None = None, crops: bool = False
+    run: Run | str, data: str | os.PathLike[str] | None = None, crops: bool = False, **options: Any
 ) -> dict[str, Any]:
     """What `layerlab evaluate --json` prints."""
     source = None if data is None else absolute_source(os.fspath(data), Path.cwd())
-    return inspector.evaluate(_run(run), source, crops=crops)
+    return inspector.evaluate(_run(run), source, crops=crops, **options)
 
 
 def predict(
@@ -51,13 +52,27 @@ def predict(
     source: Source,
     crops: bool = False,
     steps: int | None = None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """`source` is a path, a DataFrame, or a list of texts. Several runs are averaged."""
+    """`source` is a path, a DataFrame, or a list of texts. Several runs are averaged.
+
+    The `options` are beam and length_penalty; or temperature, length and seed.
+    """
     runs = [run] if isinstance(run, Run | str) else run
-    answers = predicting.predict(list(map(_run, runs)), source, crops, steps)
+    answers = predicting.predict(list(map(_run, runs)), source, crops, steps, **options)
     for remark in answers.remarks():
         warnings.warn(remark, stacklevel=2)
     return answers.table
+
+
+def generate(run: Run | str, prompt: str = "", **options: Any) -> str:
+    """The prompt, and what a language model writes after it."""
+    return predicting.generate(_run(run), prompt, **options)
+
+
+def vectors(run: Run | str) -> Vectors:
+    """Its `words` and their `table`, with `near`, `analogy` and `to_text`."""
+    return _run(run).vectors()
 
 
 def export(run: Run | str, folder: str | os.PathLike[str]) -> Path:

@@ -1,12 +1,14 @@
 """What would keep a network from learning, though each of its layers fits."""
 
 from lab.architecture import Analysis, Row
+from lab.architecture.sight import sights
 from lab.architecture.wiring import ends
 from lab.data import DataCard
 from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.layers.base import INPUT
 from lab.layers.core import Embedding, Output
+from lab.layers.preprocessing import Normalization
 from lab.weights import pretrained_in
 
 
@@ -19,9 +21,14 @@ def require_trainable(analysis: Analysis) -> None:
     for row in map(analysis.by_name.__getitem__, ends(analysis.layers)):
         if not isinstance(row.layer, Output):
             raise Refusal(f"{row.owner}: feeds nothing. Name it in a layer's inputs, or remove it.")
+    decoder = set(sights(analysis) if analysis.sources[1:] else ())
     for row in analysis.rows:
-        if isinstance(row.applied, Embedding) and row.layer.inputs != (INPUT,):
+        if isinstance(row.applied, Embedding) and row.layer.inputs[0] not in analysis.sources:
             raise Refusal(f"{row.owner}: needs the data's ids as they are. Feed it from the input.")
+        if isinstance(row.applied, Normalization) and row.applied.adapts and decoder & {row.name}:
+            raise Refusal(
+                f"{row.owner}: cannot measure a decoder's values. Use LayerNormalization."
+            )
         if getattr(row.applied, "activation", None) == "softmax":
             _require_useful_softmax(analysis, row)
     if not analysis.trainable_params:
@@ -34,7 +41,14 @@ def require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -
     takes_ids = any(isinstance(row.applied, Embedding) for row in readers)
     if card.kind == "text" and not all(isinstance(row.applied, Embedding) for row in readers):
         raise Refusal("text comes as ids, whose sizes mean nothing. Start with an Embedding.")
+    for row in (row for name in analysis.sources[1:] for row in analysis.readers[name]):
+        if not isinstance(row.applied, Embedding):
+            raise Refusal(
+                f"{row.owner}: gets the answer so far as ids. Put an Embedding before it."
+            )
     for layer in pretrained_in(experiment):
+        if card.is_of_any_length:
+            raise Refusal(f"{layer.name}: takes inputs of one size, and their length varies here.")
         if analysis.blocks[layer.name].inputs != (INPUT,):
             raise Refusal(f"{layer.name}: needs the data as it is. Feed it from the input.")
         if not card.are_images and (layer.borrowed is None or layer.borrowed.are_images):

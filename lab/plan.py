@@ -62,6 +62,7 @@ def choose_plan(
     """`epochs` is how many its compiled step will serve, if they are known to be few."""
     layers = [row.applied for row in recipe.analysis.rows]
     is_recurrent = any(isinstance(layer, Recurrent) for layer in layers)
+    is_sparse = bool(recipe.task.looked_up)  # without XLA, each step would copy its tables
     if gpu:
         # TensorFlow's cuDNN recurrent kernels cannot run under XLA.
         xla = backend == "jax" or not is_recurrent
@@ -70,13 +71,14 @@ def choose_plan(
     # TensorFlow's, and many times slower inside a loop.
     slides = any(layer.slides for layer in layers)
     per_thread = _SLIDING_MACS_PER_THREAD if slides else _MACS_PER_THREAD
-    work = recipe.analysis.macs * recipe.batch_size
+    work = recipe.analysis.in_training.macs * recipe.batch_size
     threads = 1 + max(work // per_thread, slides and work >= _SLIDING_MACS_FOR_TWO_THREADS)
     least = _RECURRENT_STEPS_TO_REPAY_XLA if is_recurrent else _STEPS_TO_REPAY_XLA
+    repays = not slides and epochs * recipe.steps_per_epoch >= least
     return Plan(
         backend=backend,
         device="cpu",
         threads=min(cores, threads),
-        xla=backend == "jax" or (not slides and epochs * recipe.steps_per_epoch >= least),
+        xla=backend == "jax" or is_sparse or repays,
         compiled_loop=backend == "tensorflow" or not slides,
     )

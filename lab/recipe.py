@@ -11,15 +11,19 @@ import psutil
 from lab import formatting
 from lab.architecture import Analysis, analyse
 from lab.architecture.memory import Footprint, Scenario
+from lab.architecture.sight import fewest_steps
 from lab.arithmetic import UNKNOWN
 from lab.data import DataCard, Dataset, Progress, load_dataset
+from lab.data.buckets import Buckets
 from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.experiment.sharing import takes_dropout
 from lab.layers import Layer, Misfit, Needs, Shape
 from lab.layers.core import Embedding, Output
+from lab.layers.decoding import Decoder
 from lab.obstacles import require_suited, require_trainable
 from lab.tasks import Objective, Task, task_named
+from lab.tasks.base import VALIDATION
 from lab.weights import borrowed_encoding, pretrained_in
 
 MARGIN = 1.5  # on an estimate of memory, which leaves out the kernels' scratch space
@@ -43,6 +47,15 @@ class Recipe:
     @property
     def steps_per_epoch(self) -> int:
         return -(-len(self.dataset.indices["train"]) // self.batch_size)
+
+    @cached_property
+    def buckets(self) -> Buckets | None:
+        """If lengths vary enough for batches of like examples to save time."""
+        examples = self.dataset.examples
+        if not self.dataset.card.target_steps:
+            return None
+        found = Buckets.of(examples.x, examples.y, fewest_steps(self.analysis))
+        return found if found.widths[1:] else None
 
     @cached_property
     def shape(self) -> str:
@@ -115,12 +128,24 @@ def calculate(experiment: Experiment, card: DataCard | None) -> Analysis:
     input_shape = experiment.model.input_shape or (card and card.input_shape)
     if not input_shape:
         raise Refusal("the input's shape is unknown. Give model.input, or data.source.")
-    return analyse(experiment.model, input_shape, needs_of(experiment, card))
+    return analysed(experiment, input_shape, card)
+
+
+def analysed(experiment: Experiment, shape: Shape | None, card: DataCard | None = None) -> Analysis:
+    """Without data, the task still says whether a head answers at each step."""
+    model, needs = experiment.model, needs_of(experiment, card)
+    if not needs and (layout := task_named(experiment.task).layout):
+        layers = (x.but(layout=layout) if isinstance(x, Output) else x for x in model.layers)
+        model = model.but(layers=tuple(layers))
+    return analyse(model, shape, needs)
 
 
 def needs_of(experiment: Experiment, card: DataCard | None) -> Needs | None:
     task = task_named(experiment.task)
-    return Needs(task.head(card), card.tokens, card.kind == "text") if card else None
+    if card is None:
+        return None
+    decoded = card.target_steps * (task.target_kind == "text")
+    return Needs(task.head(card), card.tokens, card.kind == "text", decoded)
 
 
 def detached(experiment: Experiment, card: DataCard | None) -> Experiment:
@@ -128,6 +153,9 @@ def detached(experiment: Experiment, card: DataCard | None) -> Experiment:
     model, needs = experiment.model, needs_of(experiment, card)
 
     def sized(layer: Layer) -> Layer:
+        nonlocal needs
+        if needs and isinstance(layer, Decoder):
+            needs = needs.in_decoder
         try:
             return layer.fitted(needs)
         except Misfit:
@@ -157,7 +185,7 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
         )
     analysis = (counted or calculate(experiment, card)).checked()
     if analysis.input_shape != card.input_shape:
-        analysis = analyse(experiment.model, card.input_shape, needs_of(experiment, card)).checked()
+        analysis = analysed(experiment, card.input_shape, card).checked()
     require_trainable(analysis)
     require_suited(experiment, analysis, card)
     if experiment.model.dropout is not None and not any(
@@ -166,7 +194,10 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
         raise Refusal("model.dropout reaches no layer. Add a Dropout layer that gives no rate.")
     task, training = task_named(experiment.task), experiment.training
     objective = task.objective(training.objective, dataset.is_validated)
-    monitor = task.objective(training.monitor or objective.name, dataset.is_validated, "monitor")
+    task.require(analysis, dataset)
+    usual = task.monitor and VALIDATION * dataset.is_validated + task.monitor
+    watched = training.monitor or training.objective or usual or objective.name
+    monitor = task.objective(watched, dataset.is_validated, "monitor")
     if training.goal and training.goal > 1 and task.objective(None).direction == "max":
         raise Refusal(f"training.goal: {task.main} cannot pass 1; got {training.goal:g}.")
     shaping = task.shaping(training, card)
@@ -185,7 +216,7 @@ def training_memory(analysis: Analysis, scenario: Scenario) -> dict[str, int]:
 
     It makes a new state beside the old, while an older one may still be on its way to the disk.
     """
-    needed = Footprint(analysis).training(scenario)
+    needed = Footprint(analysis.in_training).training(scenario)
     return needed | {_COPIES: 4 * needed["weights"] + 3 * needed["optimiser state"]}
 
 

@@ -1,19 +1,26 @@
-"""The weights that a Pretrained layer starts from."""
+"""The weights that a Pretrained layer, or an Embedding with words' vectors, starts from."""
 
 import json
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
+from lab.data import DataCard
 from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.experiment import Experiment
 from lab.layers.backbones import BACKBONES
 from lab.layers.base import INSIDE
+from lab.layers.core import Embedding
+from lab.layers.decoding import Decoder
 from lab.layers.pretrained import Pretrained
-from lab.portable.batch import Encoding
+from lab.portable import vectors, words
+from lab.portable.batch import Encoding, naming
+from lab.portable.vectors import Vectors
 
 _FILE = "model.safetensors"
+_SPREAD = 0.1  # of the known words' deviation
 _ORDER = ("weight", "bias", "running_mean", "running_var")  # as Keras lists them
 
 
@@ -42,9 +49,52 @@ def weights_path(layer: Pretrained) -> Path:
         ) from None
 
 
-def starting_weights(experiment: Experiment) -> dict[str, Array]:
+def with_vectors_in(experiment: Experiment, card: DataCard) -> list[tuple[Embedding, Encoding]]:
+    """Each Embedding that starts from words' vectors, with the text that it reads."""
+    found, encoding = [], card.encoding
+    for layer in experiment.model.layers:
+        encoding = encoding["target"] if isinstance(layer, Decoder) else encoding
+        if isinstance(layer, Embedding) and layer.vectors:
+            if "vocabulary" not in encoding:
+                raise Refusal(f"{layer.name}: vectors are for words, and this data is not text.")
+            found.append((layer, encoding))
+    return found
+
+
+def vectors_for(layer: Embedding, encoding: Encoding) -> Vectors:
+    """Those of the data's words that its file has."""
+    path = Path(layer.vectors or "")
+    with naming(f"{layer.name}: {path}"):
+        if (size := vectors.size_in(path)) != layer.output_dim:
+            raise Refusal(f"its vectors have {size} numbers. Set output_dim to {size}.")
+        found = _read(path, path.stat().st_mtime_ns, tuple(encoding["vocabulary"]))
+        if not found.words:
+            raise Refusal(f"it has none of the data's {encoding['tokens']}.")
+    return found
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path, changed: int, wanted: tuple[str, ...]) -> Vectors:
+    return vectors.read(path, set(wanted))
+
+
+def _table(layer: Embedding, encoding: Encoding, count: int) -> Array:
+    """A word that the file lacks starts near the others' mean."""
+    given, ids = vectors_for(layer, encoding), words.numbers(encoding)
+    shape = layer.input_dim or count, layer.output_dim
+    noise = np.random.default_rng(0).standard_normal(shape, np.float32)
+    table = given.table.mean(axis=0) + _SPREAD * given.table.std(axis=0) * noise
+    table[[ids[word] for word in given.words]] = given.table
+    return np.asarray(table)
+
+
+def starting_weights(experiment: Experiment, card: DataCard | None) -> dict[str, Array]:
     """By the keys of a run's own weights."""
     weights: dict[str, Array] = {}
+    for embedding, encoding in with_vectors_in(experiment, card) if card else ():
+        # A decoder has one more id, which starts an answer.
+        count = len(words.RESERVED) + len(encoding["vocabulary"]) + ("target" not in encoding)
+        weights[f"{embedding.name}.0"] = _table(embedding, encoding, count)
     for layer in pretrained_in(experiment):
         path = weights_path(layer)
         if layer.network in BACKBONES:

@@ -11,7 +11,9 @@ from lab.settings import choices, takes
 
 SHAPES = [(12,), (9, 4), (9, 8, 4), (5, 6, 4, 2)]
 PLAIN_TYPES = [
-    name for name, kind in Layer.types.items() if kind.family != "block" and name != "Reuse"
+    name
+    for name, kind in Layer.types.items()
+    if kind.family not in ("block", "decoding") and name != "Reuse"
 ]
 _WITHOUT_DATA = {"Output": {"units": 5}, "Embedding": {"input_dim": 7}}
 # Where one backend, or only the backward pass, fails, or where we support less on purpose.
@@ -90,6 +92,7 @@ def random_graph(seed, types=tuple(Layer.types), shapes=SHAPES, size=9, adjust=l
     rng = random.Random(seed)
     shape, layers, refused = rng.choice(shapes), [], []
     known = {"input": Model(input=shape, layers=()).input_shape}
+    types = [name for name in types if Layer.types[name].family != "decoding"]
     merges = [name for name in types if Layer.types[name].family == "merge"]
     for _ in range(60 * size):
         type = rng.choice(merges if merges and rng.random() < 0.15 else types)

@@ -51,7 +51,9 @@ def test_an_interval_holds_the_true_balanced_accuracy_95_times_in_100():
     for _ in range(500):
         y = 1 * (rng.random(300) < 0.15)
         right = 1.0 * (rng.random(300) < np.take(recalls, y))
-        _, low, high = of_score(task.scored({"accuracy": right}, y)["balanced_accuracy"], True)
+        _, low, high = of_score(
+            task.scored(None, {"accuracy": right}, y)["balanced_accuracy"], True
+        )
         held.append(low <= np.mean(recalls) <= high)
     assert 0.92 <= np.mean(held) <= 0.98
 

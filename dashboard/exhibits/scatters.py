@@ -50,7 +50,7 @@ def _shaded(values: Array, low: float, high: float) -> dict[str, Any]:
 def by_target(marked: Marked, places: Array, xy: Array, output: int, **marker: Any) -> list[Trace]:
     """By class, or else by what one output should have been."""
     subject = marked.subject
-    truth = subject.task.truth(marked.y[places], output)
+    truth = subject.labelling.truth(marked.y[places], output)
     if not subject.card.classes:
         shades = _shaded(truth, float(truth.min()), float(truth.max()))
         return [_points(marked, places, xy, "", showlegend=False, **shades | marker)]

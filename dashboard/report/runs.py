@@ -10,17 +10,17 @@ from dashboard.curve_charts import Series, Style
 from dashboard.report import errors
 from dashboard.report.document import Document, abreast, chart, remark
 from lab import formatting
-from lab.architecture import analyse
 from lab.architecture.folding import folded
 from lab.diagnosis.report import Diagnosis
 from lab.errors import Refusal
 from lab.experiment.differences import differing, flattened, shown
 from lab.portable.batch import Progress
+from lab.recipe import analysed
 from lab.store import Run
 from lab.tasks import task_named
 from lab.tasks.base import VALIDATION
 
-PATHS = (".source", ".extra", ".weights_file")
+PATHS = (".source", ".extra", ".weights_file", ".vectors")
 _LAYERS = "model.layers"
 
 
@@ -111,7 +111,7 @@ def _findings(run: Run) -> str:
 
 
 def _architecture(run: Run) -> str:
-    analysis = run.analysis() if run.card_file.exists() else analyse(run.experiment.model, None)
+    analysis = run.analysis() if run.card_file.exists() else analysed(run.experiment, None)
     if not analysis.is_complete:
         raise Refusal("its shapes come from the data, which it has not read yet.")
     rows = (

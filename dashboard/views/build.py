@@ -7,11 +7,11 @@ from dashboard.components import Cell
 from dashboard.views import starting
 from dashboard.views.layer_list import LayerList, count_cell
 from lab import formatting
-from lab.architecture import Analysis, analyse
+from lab.architecture import Analysis
 from lab.architecture.folding import Item
 from lab.errors import Refusal
 from lab.experiment import Experiment
-from lab.recipe import calculate, prepare
+from lab.recipe import analysed, calculate, prepare
 from lab.store import Workspace
 from lab.store.borrowing import with_borrowed
 
@@ -30,7 +30,7 @@ def check(experiment: Experiment) -> tuple[LayerList, str | None]:
         obstacle = str(refusal)
     if experiment.data is None:
         obstacle = "it has no data yet. Choose some on the Data page, to train it."
-    analysis = analysis or analyse(experiment.model, experiment.model.input_shape)
+    analysis = analysis or analysed(experiment, experiment.model.input_shape)
     return LayerList(analysis, partial(calculate, card=card)), analysis.problem or obstacle
 
 

@@ -24,7 +24,7 @@ _MENUS = {
     "Convolution": ("convolution",),
     "Pooling": ("pooling",),
     "Block": ("block",),
-    "Sequence": ("recurrent",),
+    "Sequence": ("recurrent", "decoding"),
     "Activation": ("activation",),
     "Normalise": ("normalization",),
     "Regularise": ("regularization",),

@@ -6,7 +6,7 @@ look-ups count 0.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import prod
 from typing import NamedTuple
@@ -17,8 +17,10 @@ from lab.errors import Refusal, unknown
 from lab.experiment import Model
 from lab.layers import Layer, Misfit, Needs, Shape
 from lab.layers.base import INPUT, INSIDE
+from lab.layers.decoding import ENCODED, CrossAttention, Decoder, Tokens
 from lab.layers.merging import Reuse
 from lab.layers.receptive import Field, Reach, union
+from lab.layers.recurrent import Recurrent
 from lab.layers.reshaping import MAX_RANK
 
 MAX_UNFOLDED = 5000
@@ -82,6 +84,11 @@ class Analysis:
                 readers[name].append(row)
         return readers
 
+    @property
+    def sources(self) -> list[str]:
+        """Where data enters: the input and, in a decoder, the answer so far."""
+        return [INPUT, *(row.name for row in self.rows if isinstance(row.layer, Tokens))]
+
     def shape_of(self, name: str) -> Shape | None:
         return self.input_shape if name == INPUT else self.by_name[name].output_shape
 
@@ -106,6 +113,18 @@ class Analysis:
     def activations(self) -> int:
         """How many values one example puts in the input and in all the layers' outputs."""
         return prod(self.input_shape) + sum(prod(row.output_shape or [0]) for row in self.rows)
+
+    @cached_property
+    def in_training(self) -> "Analysis":
+        """There a sampled head scores only its example's own ids, and about as many others."""
+
+        def narrowed(row: Row) -> Row:
+            if getattr(row.layer, "layout", None) != "sampled" or not row.output_shape:
+                return row
+            steps, width = row.input_shapes[0]
+            return row._replace(output_shape=(steps, 2 * steps), macs=2 * steps * steps * width)
+
+        return replace(self, rows=tuple(map(narrowed, self.rows)))
 
     @property
     def is_complete(self) -> bool:
@@ -140,10 +159,12 @@ class _Walk:
         self.shapes: dict[str, Shape | None] = {INPUT: input_shape}
         self.fields: dict[str, Field | None] = {INPUT: (Reach(),) * (len(input_shape or ()) - 1)}
         self.is_full = False
+        self.encoded: str | None = None  # in a decoder: the encoder's last row
+        self.start: tuple[str, ...] = ()  # the state that its first recurrent layer waits for
 
     def chain(self, layers: Sequence[Layer], prefix: str, source: str) -> str:
         """Add the layers of the model, or of a block. Returns the name of the last row."""
-        ends, last = {INPUT: source}, source
+        ends, last = {INPUT: source} | ({ENCODED: self.encoded} if self.encoded else {}), source
         for layer in layers:
             given = layer.inputs
             inputs = tuple([ends[name] for name in given if name in ends]) or (last,)
@@ -156,6 +177,8 @@ class _Walk:
             except Misfit as misfit:
                 last = self.record(Row(placed, placed, problem=self.explain(misfit, inputs[0])))
             ends[layer.name] = last
+            if isinstance(layer, Decoder):
+                ends[INPUT] = last
         return last
 
     def add(self, layer: Layer, siblings: Sequence[Layer]) -> str:
@@ -170,10 +193,28 @@ class _Walk:
             raise self.overflow()
         if original:
             return self.record(self.recount(layer, original, shapes))
+        if isinstance(layer, Decoder):
+            return self.hand_over(layer, shapes[0], siblings)
+        if isinstance(layer, CrossAttention) and len(self.shapes.get(self.encoded or "") or ()) < 2:
+            raise Misfit("belongs in a decoder, whose encoder ends with return_sequences on.")
         if parts := layer.parts(shapes[0]):
             return self.unfold(layer, parts)
         layer = layer.fitted(self.needs)
+        if isinstance(layer, Recurrent) and self.start and not layer.bidirectional:
+            shapes.append((layer.units,))
+            layer, self.start = layer.but(inputs=layer.inputs + self.start), ()
         return self.record(self.count(layer, layer, shapes))
+
+    def hand_over(self, decoder: Decoder, shape: Shape, siblings: Sequence[Layer]) -> str:
+        if self.encoded:
+            raise Misfit("is a second decoder. Remove it.")
+        later = siblings[[layer.name for layer in siblings].index(decoder.name) :]
+        readers = (x for x in later if isinstance(x, Recurrent) and not x.bidirectional)
+        units, steps = next((x.units for x in readers), None), (self.shapes[INPUT] or (1,))[0]
+        last = self.unfold(decoder, decoder.fitted(self.needs).handing_over(shape, units, steps))
+        self.encoded, self.start = decoder.inputs[0], self.rows[last].layer.inputs * bool(units)
+        self.needs = self.needs and self.needs.in_decoder
+        return last
 
     def unfold(self, block: Layer, parts: Sequence[Layer]) -> str:
         _require_arity(block, len(block.inputs), range(1, 2))

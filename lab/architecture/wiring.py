@@ -1,11 +1,12 @@
 """Sending a tensor through unfolded layers. Building, training and export share this wiring."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from lab.data import DataCard
 from lab.layers import Layer, Signal
 from lab.layers.base import INPUT, Keras
 from lab.layers.core import Output
+from lab.layers.decoding import Tokens
 from lab.layers.merging import Reuse
 from lab.layers.preprocessing import Masking, Normalization
 from lab.settings import Tensor
@@ -24,12 +25,20 @@ def flow(
     apply: Apply,
     hold: Callable[[Tensor], Tensor] = lambda mask: mask,
     source: str = INPUT,
+    done: Mapping[str, Signal] = {},
 ) -> dict[str, Signal]:
-    """Each layer's output, by name, where `source` gives `x`. Each new mask goes through `hold`."""
-    signals, applied = {source: Signal(x)}, dict[str, Layer]()
+    """Each layer's output, by name, where `source` gives `x`. Each new mask goes through `hold`.
+
+    For a decoder, `x` is a list: the input, and the answer so far. What is `done` is skipped.
+    """
+    x, *answers = x if isinstance(x, list) else [x]
+    signals, applied = {source: Signal(x), **done}, dict[str, Layer]()
     for layer in layers:
         actual = applied[layer.name] = applied[layer.layer] if isinstance(layer, Reuse) else layer
+        if layer.name in done:
+            continue
         given = [signals[name] for name in layer.inputs]
+        given = [*map(Signal, answers)] if isinstance(layer, Tokens) else given
         if actual.makes_mask:
             mask = hold(actual.mask_of(keras, given[0].x))
         elif (mask := actual.mask_after(*(signal.mask for signal in given))) is not None:

@@ -24,6 +24,12 @@ class Backend(Protocol):
     ) -> tuple[list[Tensor], Any]:
         """The gradients of the function's first result, and its second result."""
 
+    def rows(self, table: Tensor, ids: Tensor) -> Tensor:
+        """Read before `with_rows` writes, so that the table need not be copied."""
+
+    def with_rows(self, table: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
+        """The table with these rows replaced. In a loop under XLA, it is not copied."""
+
     def squared_norms(self, tensors: list[Tensor]) -> Tensor: ...
 
     def batch_norm(

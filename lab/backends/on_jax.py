@@ -30,6 +30,14 @@ def gradients(
     return jax.grad(function, has_aux=True)(weights)  # type: ignore[no-any-return]
 
 
+def rows(table: Tensor, ids: Tensor) -> Tensor:
+    return jax.lax.optimization_barrier(table[ids])
+
+
+def with_rows(table: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
+    return table.at[ids].set(rows)
+
+
 def squared_norms(tensors: list[Tensor]) -> Tensor:
     return jax.numpy.stack([jax.numpy.vdot(x, x) for x in tensors])
 

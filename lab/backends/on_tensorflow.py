@@ -5,6 +5,7 @@ from math import prod
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.python import xla as xla_ops
 
 from lab.settings import Tensor
 
@@ -33,11 +34,20 @@ def gradients(
     with tf.GradientTape(watch_accessed_variables=False) as tape:
         tape.watch(weights)
         cost, extra = function(weights)
-    return tape.gradient(cost, weights, unconnected_gradients="zero"), extra
+    found = tape.gradient(cost, weights, unconnected_gradients="zero")
+    return [tf.convert_to_tensor(each) for each in found], extra  # a look-up's comes in slices
+
+
+def rows(table: Tensor, ids: Tensor) -> Tensor:
+    return xla_ops.optimization_barrier(tf.gather(table, ids))[0]
+
+
+def with_rows(table: Tensor, ids: Tensor, rows: Tensor) -> Tensor:
+    return tf.tensor_scatter_nd_update(table, ids[:, None], rows)
 
 
 def squared_norms(tensors: list[Tensor]) -> Tensor:
-    return 2 * tf.stack([tf.nn.l2_loss(tf.convert_to_tensor(x)) for x in tensors])
+    return 2 * tf.stack([tf.nn.l2_loss(x) for x in tensors])
 
 
 def batch_norm(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lab.architecture import Analysis, analyse
+from lab.architecture import Analysis
 from lab.architecture.folding import item_named
 from lab.arithmetic import UNKNOWN
 from lab.errors import Refusal
@@ -27,6 +27,7 @@ from lab.layers.merging import Merge, Reuse
 from lab.layers.pooling import GlobalPooling
 from lab.layers.pretrained import Pretrained
 from lab.layers.reshaping import Flatten
+from lab.recipe import analysed
 
 
 def add_starter(
@@ -164,7 +165,7 @@ def dense_as_convolutions(experiment: Experiment, analysis: Analysis) -> Experim
         experiment = substitute(experiment, layer.name, chain)
     if not any(isinstance(x.layer, Dense | Output) and x.owner in windows for x in analysis.rows):
         raise Refusal("there is no dense layer after a Flatten or a global pool to rewrite.")
-    after = analyse(experiment.model, analysis.input_shape)
+    after = analysed(experiment, analysis.input_shape)
     if after.problem or (after.params, after.macs) != (analysis.params, analysis.macs):
         culprit = after.misfit.owner if after.misfit else "a layer after the Flatten"
         raise Refusal(

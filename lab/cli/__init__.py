@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from lab.cli import advice, calculator, experiments, models, reports, runs, sweeps, ui
+from lab.cli import advice, calculator, experiments, models, reports, runs, sweeps, texts, ui
 from lab.cli.output import complain
 from lab.errors import Refusal
 
@@ -37,6 +37,8 @@ for command in (
     advice.find_rate,
     models.evaluate,
     models.predict,
+    texts.generate,
+    texts.vectors,
     models.export,
     models.inspect,
     reports.report,

@@ -13,38 +13,60 @@ from lab.data.locating import BUNDLED
 from lab.data.unseen import first_example
 from lab.errors import Refusal
 from lab.jobs import inspector
-from lab.store import Workspace
+from lab.store import Run, Workspace
 from lab.store.files import replacing
 from lab.study import Subject
-from lab.tasks import task_named
 
 _ROWS_SHOWN = 20
 Crops = Annotated[bool, typer.Option("--crops", help="Average several crops of each picture.")]
+Beam = Annotated[int | None, typer.Option(help="The beam's width. 1 is greedy. Left out: 5.")]
+Temperature = Annotated[
+    float | None, typer.Option(help="0 takes the likeliest token each time. Left out: 0.8.")
+]
+Length = Annotated[int | None, typer.Option(help="How many tokens to write. Left out: 200.")]
+Seed = Annotated[int | None, typer.Option(help="Another seed writes another text.")]
+Penalty = Annotated[
+    float | None, typer.Option(help="Answers rank by log P / length^this. Left out: 0.7.")
+]
 
 
 def evaluate(
     id: Id,
     data: Annotated[
-        str | None, typer.Option(metavar="PATH", help="Other labelled data to score.")
+        str | None,
+        typer.Option(metavar="PATH", help="Other labelled data, or analogies for word vectors."),
     ] = None,
     validation: Annotated[
         bool, typer.Option("--validation", help="Score the validation split instead.")
     ] = False,
     crops: Crops = False,
+    beam: Beam = None,
+    length_penalty: Penalty = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score the kept model beside two baselines, on the test split or on other data."""
+    """Score the kept model beside baselines, on the test split or on other data."""
     run, part = Workspace.default().find_run(id), "validation" if validation else "test"
     if data and validation:
         raise Refusal("give --data or --validation, and not both.")
-    result = inspector.evaluate(run, data and absolute_source(data, Path.cwd()), part, crops)
+    result = inspector.evaluate(
+        run,
+        data and absolute_source(data, Path.cwd()),
+        part,
+        crops,
+        beam=beam,
+        length_penalty=length_penalty,
+    )
     if as_json:
         return print_json(result)
-    say(f"{run.id} on {result['examples']:,} examples of {data or f'its {part} split'}\n")
-    columns = {title: result[key] for key, title in inspector.SCORED.items() if result.get(key)}
-    _print_scores({name: {k: x[name] for k, x in columns.items()} for name in result["metrics"]})
-    say(f"\nThe trivial baseline is {task_named(run.experiment.task).trivial}.\n")
-    _print_scores(dict(list(result["breakdown"].items())[:_ROWS_SHOWN]))
+    print_evaluation(run, result, data or f"its {part} split")
+
+
+def print_evaluation(run: Run, result: dict[str, Any], source: str) -> None:
+    say(f"{run.id} on {result['examples']:,} examples of {source}\n")
+    _print_scores(inspector.side_by_side(result))
+    say(f"\nThe trivial baseline is {result['trivial']}.\n")
+    if result["breakdown"]:
+        _print_scores(dict(list(result["breakdown"].items())[:_ROWS_SHOWN]))
     if skipped := result["skipped"]:
         note(f"{len(skipped):,} files or rows were skipped (--json lists them).")
 
@@ -62,6 +84,11 @@ def predict(
     ] = None,
     crops: Crops = False,
     steps: Annotated[int | None, typer.Option(min=1, help="How far a forecast goes.")] = None,
+    beam: Beam = None,
+    length_penalty: Penalty = None,
+    temperature: Temperature = None,
+    length: Length = None,
+    seed: Seed = None,
     as_json: AsJson = False,
 ) -> None:
     """Predict on raw files or rows, or forecast past the end of a series."""
@@ -74,7 +101,9 @@ def predict(
     if out and not out.absolute().parent.is_dir():
         raise Refusal(f"there is no folder {out.parent} for --out.")
     with reading("Predicting") as progress:
-        answers = predicting.predict(runs, source, crops, steps, progress)
+        searching = {"beam": beam, "length_penalty": length_penalty}
+        writing = {"temperature": temperature, "length": length, "seed": seed}
+        answers = predicting.predict(runs, source, crops, steps, progress, **searching, **writing)
     if out:
         with replacing(out) as partial:
             partial.write_text(answers.to_csv(), "utf-8", newline="")
@@ -124,4 +153,6 @@ def inspect(
         return print_json(result)
     answer, value = next(iter(prediction.items()))
     say(f"Wrote {formatting.shape(shape)} activations of {layer} to {out}.")
-    say(f"The network answers {answer} ({format(value, '.1%' if run.card.classes else '.5g')}).")
+    say(
+        f"The network answers {answer} ({format(value, '.1%' if subject.gives_shares else '.5g')})."
+    )

@@ -51,7 +51,10 @@ def train(file: File, detach: Detach = False, as_json: AsJson = False) -> None:
     for line in examples.notes + empty_parts(dataset):
         note(f"Warning: {line}")
     if examples.skipped:
-        note(f"{len(examples.skipped):,} files or rows were skipped: `layerlab data` lists them.")
+        first = ": ".join(map(str, examples.skipped[0].values()))
+        note(f"Skipped {first}.")
+        if more := len(examples.skipped) - 1:
+            note(f"{more:,} more files or rows were skipped: `layerlab data` lists them.")
     attend(run, detach, as_json)
 
 

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from lab.portable.batch import PADDING, Encoding
+from lab.portable.batch import PADDING, Encoding, is_of_any_length
 
 
 class DataCard(BaseModel, frozen=True):
@@ -20,6 +20,7 @@ class DataCard(BaseModel, frozen=True):
     # Per output: the mean and deviation of a number to predict; the share of yes for a label.
     target_mean: tuple[float, ...] = ()
     target_scale: tuple[float, ...] = ()
+    target_steps: int = 0  # of a target that is spelled out
 
     @property
     def encoding(self) -> Encoding:
@@ -36,6 +37,11 @@ class DataCard(BaseModel, frozen=True):
     @property
     def kind(self) -> str:
         return str(self.encoding["kind"])
+
+    @property
+    def is_of_any_length(self) -> bool:
+        """If so, the first size of `input_shape` is only that of its longest example."""
+        return is_of_any_length(self.encoding)
 
     @property
     def padding(self) -> float | None:

@@ -27,6 +27,8 @@ def empty_parts(dataset: Dataset) -> list[str]:
 
 def _duplicates(dataset: Dataset) -> list[str]:
     examples, train = dataset.examples, dataset.indices["train"]
+    if examples.encoding.get("target", {}).get("kind") == "context":
+        return []
     prints, held_out = fingerprints(examples.x), ("validation", "test")
     copies = {
         part: indices[np.isin(prints[indices], prints[train])]

@@ -15,7 +15,7 @@ from lab.data.sources import cached, read_source
 from lab.data.split import split_indices
 from lab.errors import Refusal
 from lab.experiment import Data
-from lab.portable.batch import PADDING, Encoding, quietly
+from lab.portable.batch import OF_A_CORPUS, PADDING, SPELLED, Encoding, quietly
 
 _VALUES_PER_CHUNK = 2**21
 
@@ -70,7 +70,12 @@ class Dataset:
             learned=examples.encoding,
             target_mean=target_mean,
             target_scale=target_scale,
+            target_steps=examples.y.shape[1] if self._target_kind in SPELLED else 0,
         )
+
+    @property
+    def _target_kind(self) -> str:
+        return str(self.examples.encoding.get("target", {}).get("kind"))
 
     def _tokens(self) -> int:
         x = self.examples.x
@@ -104,7 +109,7 @@ class Dataset:
         return np.where(is_scaled, origin + total / count, 0).tolist(), variance.tolist()
 
     def _target_moments(self) -> tuple[Any, Any]:
-        if self.examples.y.ndim == 1:
+        if self.examples.y.ndim == 1 or self._target_kind in SPELLED + OF_A_CORPUS:
             return (), ()
         y = self.examples.y[self.indices["train"]]
         if self.examples.classes:

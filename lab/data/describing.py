@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from lab import formatting
 from lab.data.dataset import Dataset
 from lab.data.examples import Array
-from lab.portable.batch import PADDING
+from lab.portable.batch import OF_A_CORPUS, PADDING, SPELLED
+from lab.portable.words import text_of
 
 
 def summary(dataset: Dataset) -> str:
@@ -22,6 +23,7 @@ def summary(dataset: Dataset) -> str:
         "windows": f"windows of {first:,} steps and {channels}",
         "audio": f"sounds at {encoding.get('rate', 0):,} Hz, up to {first:,} steps of {channels}",
     }.get(encoding["kind"], f"recordings of up to {first:,} steps and {channels}")
+    what = _of_sequences(dataset) or what
     count = sum(map(len, dataset.indices.values())) + len(dataset.bridge)
     words = [f"{count:,} {what}{', split ' * bool(examples.splitting)}{examples.splitting}."]
     if any(encoding.get("relative", ())):
@@ -33,6 +35,23 @@ def summary(dataset: Dataset) -> str:
     return " ".join(words)
 
 
+def _of_sequences(dataset: Dataset) -> str | None:
+    encoding = dataset.card.encoding
+    target, steps, level = encoding["target"], encoding["shape"][0], encoding.get("tokens")
+    known = f"knowing {len(encoding.get('vocabulary', ())):,}"
+    if encoding.get("method") == "glove":
+        return f"sets of {steps // 2} pairs of words that meet, {known}"
+    if target["kind"] in OF_A_CORPUS:
+        return f"{'windows' if target['kind'] == 'next' else 'spans'} of {steps:,} {level}, {known}"
+    if target["kind"] in SPELLED:
+        inputs = (
+            f"texts of up to {steps:,} {level}" if level else f"inputs of up to {steps:,} frames"
+        )
+        size = f"{dataset.card.target_steps - 1:,} {target['tokens']}"
+        return f"{inputs}, with targets of up to {size} out of {len(target['vocabulary']):,}"
+    return None
+
+
 def columns_by_role(dataset: Dataset) -> dict[str, list[str]]:
     by_role: dict[str, list[str]] = {}
     for name, role in dataset.examples.encoding.get("roles", {}).items():
@@ -41,6 +60,11 @@ def columns_by_role(dataset: Dataset) -> dict[str, list[str]]:
 
 
 def target_of(dataset: Dataset, index: int) -> str:
+    encoding = dataset.card.encoding
+    if encoding["target"]["kind"] in OF_A_CORPUS:
+        return dataset.examples.name_of(index)
+    if encoding["target"]["kind"] in SPELLED:
+        return text_of(dataset.examples.y[index], encoding["target"])
     return in_words(dataset.examples.y[index], dataset.examples.classes)
 
 

@@ -1,5 +1,7 @@
 """From a sheet's rows to examples: split first, then learn from the training rows, then encode."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -11,8 +13,8 @@ from lab.data.split import split_groups, split_times
 from lab.data.suspects import suspects
 from lab.errors import Refusal
 from lab.experiment import Data
-from lab.portable import cells, columns, inputs, layouts, targets
-from lab.portable.batch import Encoding, stretch
+from lab.portable import cells, columns, inputs, layouts, listing, targets, words
+from lab.portable.batch import SPELLED, Batch, Encoding, real_steps, stretch, with_width
 from lab.portable.layouts import Rows
 from lab.portable.sheets import Sheet
 
@@ -29,22 +31,25 @@ class Encoder:
         self.request, self.encoding, self.progress = request, encoding, progress
         self.data: Data = request.data
         self.kind, self.sheet = encoding["kind"], rows.sheet
+        self.is_spelled = request.target_kind in SPELLED
         self.y = targets.read_targets(rows.sheet, encoding["target"])
         self.rows = rows._replace(y=self.y, progress=stretch(progress, 30, 100))
-        self.given_part = inputs.parts_of(rows.sheet, encoding)
+        self.given_part = listing.parts_of(rows.sheet, encoding)
         self.notes: list[str] = []
 
     def examples(self, notes: list[str]) -> Examples:
         # Pictures and arrays teach the encoding nothing, so one reading serves any split.
-        is_split = self.kind not in ("images", "arrays") or bool(
-            {"time", "series"} & {*self.encoding}
-        )
+        is_split = self.kind not in ("images", "arrays") or self.is_spelled
+        is_split |= bool({"time", "series"} & {*self.encoding})
         part, splitting = self._split() if is_split else (self.given_part, "")
         if not (part == 0).any():
             raise Refusal("nothing is left to train on. It needs more examples with a target.")
         encoding = self.encoding | self._learn(np.flatnonzero(part == 0))
         encoding |= self._borrowed(encoding)
-        batch = layouts.lay_out(self.rows, encoding)
+        if self.is_spelled:
+            batch = self._spelled(encoding, np.flatnonzero(part == 0))
+        else:
+            batch = layouts.lay_out(self.rows, encoding)
         batch = inputs.with_known_targets(batch, self.request.target_kind)
         assert batch.y is not None and batch.rows is not None
         first, last = part[batch.rows[:, 0]], part[batch.rows[:, 1]]
@@ -59,7 +64,10 @@ class Encoder:
                     f"no window fits into its {count:,} {PARTS[number]} rows. Use a shorter "
                     f"{'horizon' if 'horizon' in encoding else 'window'}, or a larger share."
                 )
-        if self.kind in ("recordings", "recording_per_row", "audio"):
+        if (
+            self.kind in ("recordings", "recording_per_row", "audio")
+            or batch.x.ndim * self.is_spelled > 2
+        ):
             encoding["is_padded"] = True
         y, classes = batch.y, encoding["target"].pop("classes")
         del encoding["target"]["labels"]
@@ -80,10 +88,26 @@ class Encoder:
             notes=[*self.notes, *notes, *batch.notes],
         )
 
+    def _spelled(self, encoding: Encoding, train: Array) -> Batch:
+        """Cutting an input would falsify its target, so one that is too long is skipped."""
+        target, most = encoding["target"], self.data.length
+        texts = self.sheet[target["columns"][0]].iloc[train]
+        if self.kind == "recordings":
+            texts = texts.groupby(self.rows.series[train]).max()
+        target |= learning.learn_spelling(texts.tolist(), self.data, target["kind"])
+        encoding["length"] = None
+        rows = self.rows._replace(y=targets.read_targets(self.sheet, target))
+        batch = layouts.lay_out(rows, encoding | {"length": most and most + 1})
+        if most:
+            places = np.flatnonzero(real_steps(batch.x) > most).tolist()
+            batch = batch.without(dict.fromkeys(places, f"it has over {most:,} steps"))
+        notes = [note for note in batch.notes if "lose their end" not in note]
+        return replace(batch, x=with_width(batch.x, real_steps(batch.x).max()), notes=notes)
+
     def _borrowed(self, own: Encoding) -> Encoding:
         """What an earlier run learned, whose layers this one starts with."""
         theirs = self.request.borrowed
-        if not theirs or theirs["kind"] != self.kind:
+        if not theirs or theirs["kind"] != self.kind or self.is_spelled:
             return {}
         needed = [self.sheet[column["name"]].name for column in theirs.get("columns", ())]
         offered = [column["name"] for column in own.get("columns", ())]
@@ -141,13 +165,19 @@ class Encoder:
             rows = self.rows._replace(sheet=sheet) if self.kind == "audio" else self.rows
             assert rows.folder
             names, progress = layouts.file_names(rows, encoding), stretch(self.progress, 0, 30)
-            learned = formats.OF_KIND[self.kind](rows.folder, names, data, progress)
+            is_steps = self.is_spelled and self.kind == "arrays"
+            survey = formats.of_steps if is_steps else formats.OF_KIND[self.kind]
+            learned = survey(rows.folder, names, data, progress)
             lengths = learned.pop("lengths", None)
             return learned | (self._length(np.array(lengths)) if lengths else {})
         if self.kind == "text":
             texts = sheet[encoding["text"]].tolist()
-            vocabulary, lengths = learning.learn_vocabulary(texts, data.tokens, data.vocabulary)
-            return {"tokens": data.tokens, "vocabulary": vocabulary, **self._length(lengths)}
+            level = data.tokens or (learning.level_for(texts) if self.is_spelled else "words")
+            learned = {"tokens": level}
+            if self.is_spelled and level == "characters" and all(x == x.lower() for x in texts):
+                learned["cut"] = "small_characters"  # so that a capital is not unknown
+            vocabulary, lengths = learning.learn_vocabulary(texts, words.cut_of(learned), data)
+            return learned | {"vocabulary": vocabulary, **self._length(lengths)}
         if self.kind == "recording_per_row":
             if not encoding["steps"]:
                 raise Refusal("it has no columns of numbers to be a recording's steps.")
@@ -166,7 +196,9 @@ class Encoder:
         target = self.encoding["target"]
         features = {x: role for x, role in self.encoding["roles"].items() if role in FEATURES}
         found: dict[str, str] = {}
-        for y in self.y[train].T[: 0 if target["kind"] == "future" else _TARGETS_CHECKED]:
+        for y in self.y[train].T[
+            : 0 if target["kind"] in ("future", *SPELLED) else _TARGETS_CHECKED
+        ]:
             found |= suspects(sheet, features, y, target["kind"] != "numbers")
         self.notes += [f"{name} {fault}. Put it in data.ignore." for name, fault in found.items()]
         if target["kind"] == "future":  # their own past comes first

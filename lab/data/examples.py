@@ -6,11 +6,14 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from lab.experiment import Data
+from lab.portable import words
 from lab.portable.batch import PARTS, Array, Encoding, Progress, Skipped
 
 __all__ = ["PARTS", "Array", "Progress"]
 
-TargetKind = Literal["class", "labels", "numbers", "future"]
+TargetKind = Literal[
+    "class", "labels", "numbers", "future", "text", "transcript", "next", "context"
+]
 UNUSED = -1  # the part of an example that would straddle two
 BRIDGE = len(PARTS)  # the part of the extra data that is held out
 MAX_CLASSES = 10_000
@@ -44,6 +47,12 @@ class Examples:
     def name_of(self, index: int) -> str:
         name = self.names[index]
         return name.decode(errors="replace") if isinstance(name, bytes) else f"row {name}"
+
+    def label_of(self, index: int) -> str:
+        """Its text, or else its name."""
+        if "vocabulary" in self.encoding:
+            return words.text_of(self.x[index], self.encoding)
+        return self.name_of(index) if len(self.names) else f"example {index + 1}"
 
 
 def compact(names: Array) -> Array:

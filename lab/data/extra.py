@@ -11,7 +11,7 @@ from lab.data.split import numbered
 from lab.data.unseen import named_files, read_batch
 from lab.errors import Refusal
 from lab.experiment import Data
-from lab.portable.batch import Batch, Encoding, Skipped, described
+from lab.portable.batch import Batch, Encoding, Skipped, described, with_width
 
 _REPEATS = "it repeats a validation or test example"
 _SHARES = "it is of a group or a time that validates or tests"
@@ -36,6 +36,11 @@ def with_extra(
     progress: Progress,
 ) -> Examples:
     whole = read_batch(str(data.extra), path, card, progress)
+    if card.is_of_any_length:
+        assert whole.y is not None
+        x, y = (max(a.shape[1], b.shape[1]) for a, b in ((own.x, whole.x), (own.y, whole.y)))
+        own = replace(own, x=with_width(own.x, x), y=with_width(own.y, y))
+        whole = replace(whole, x=with_width(whole.x, x), y=with_width(whole.y, y))
     held_out = np.concatenate([indices["validation"], indices["test"]])
     is_copy = np.isin(fingerprints(whole.x), fingerprints(own.x)[held_out])
     if not (is_kept := ~is_copy & ~_overlaps(whole, own.held_out)).any():

@@ -45,6 +45,11 @@ def of_arrays(folder: files.Folder, names: list[str], data: Data, progress: Prog
     return {"shape": list(shape), "dtype": dtype}
 
 
+def of_steps(folder: files.Folder, names: list[str], data: Data, progress: Progress) -> Encoding:
+    widths = _survey(folder, names, lambda file: arrays.read_steps(file).shape[1], progress)
+    return {"shape": [_commonest(widths)]}
+
+
 def of_sounds(folder: files.Folder, names: list[str], data: Data, progress: Progress) -> Encoding:
     """With the `lengths` of these files, in steps."""
     headers = _survey(folder, names, sounds.measure, progress)

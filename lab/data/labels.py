@@ -38,7 +38,7 @@ def describe_target(
         listed = targets.listed_labels(sheet, target)
         classes, respelt = _classes(listed, cells.keys(listed), by_value=True)
         notes += respelt
-    elif kind != "labels" and not is_numeric:
+    elif kind in ("numbers", "future") and not is_numeric:
         raise Refusal(f"{names[0]} does not hold numbers. For classes, set the task to classify.")
     return target | {"classes": classes, "labels": classes}, notes
 

@@ -1,18 +1,19 @@
 """What is learned from the training rows alone: fills, categories, a vocabulary, lengths, drift."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from lab.data.examples import Array
+from lab.experiment import Data
 from lab.portable import cells, columns, words
 from lab.portable.batch import Encoding
 from lab.portable.sheets import Sheet
 
 MAX_CATEGORIES = 100
-_FEW_TOKENS = 1000
+_FEW_TOKENS, _RARE_SHARE = 1000, 0.1
 _LEAST_LENGTH_CUT = 32
 
 
@@ -42,15 +43,40 @@ def learn_style(sheet: Sheet, dated: Sequence[str]) -> Encoding:
     return sheet.style | {"day_first": shown}
 
 
-def learn_vocabulary(texts: Sequence[str], level: str, most: int) -> tuple[list[str], Array]:
-    """The commonest tokens first, and each text's length. Rare ones teach what unknown means."""
+def commonest(counts: Mapping[str, int], most: int, least: int | None) -> list[str]:
+    """A vocabulary. Among many tokens, the rare ones are left to teach what unknown means."""
+    least = least or (2 if len(counts) > _FEW_TOKENS else 1)
+    ranked = sorted(counts, key=lambda token: (-counts[token], token))[:most]
+    return [token for token in ranked if counts[token] >= least]
+
+
+def learn_vocabulary(texts: Sequence[str], cut: str, data: Data) -> tuple[list[str], Array]:
+    """The commonest tokens first, and each text's length."""
     counts, lengths = Counter[str](), []
     for text in texts:
-        counts.update(found := words.tokens(text, level))
+        counts.update(found := words.tokens(text, cut))
         lengths.append(len(found))
-    least = 2 if len(counts) > _FEW_TOKENS else 1
-    ranked = sorted(counts, key=lambda token: (-counts[token], token))[:most]
-    return [token for token in ranked if counts[token] >= least], np.array(lengths)
+    return commonest(counts, data.vocabulary, data.min_count), np.array(lengths)
+
+
+def level_for(texts: Sequence[str]) -> str:
+    """Words, if a text has several and they recur. Otherwise characters."""
+    counts = Counter(word for text in texts for word in text.split())
+    is_wordy = counts.total() >= 1.5 * len(texts)
+    once = sum(count == 1 for count in counts.values())
+    return "words" if is_wordy and once <= _RARE_SHARE * counts.total() else "characters"
+
+
+def learn_spelling(texts: Sequence[str], data: Data, kind: str) -> Encoding:
+    """Of target texts. In `counts`, that of id 0 is of their ends."""
+    level = data.target_tokens or ("characters" if kind == "transcript" else level_for(texts))
+    target: Encoding = {"tokens": level, "cut": "spaced_words" if level == "words" else level}
+    target["vocabulary"], lengths = learn_vocabulary(texts, target["cut"], data)
+    ids = words.encode(texts, target | {"length": None})[0]
+    counts = np.bincount(ids.ravel(), minlength=len(target["vocabulary"]) + 2).tolist()
+    usual = ids[texts.index(Counter(texts).most_common(1)[0][0])]
+    learned = {"longest": int(lengths.max()), "commonest": usual[usual > 0].tolist()}
+    return target | learned | {"counts": [len(texts), *counts[1:]]}
 
 
 def usual_length(lengths: Array) -> int:

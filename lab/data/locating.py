@@ -1,5 +1,6 @@
 """Finding a source: on the disk, among the bundled sets, or among those that download."""
 
+import re
 from pathlib import Path
 
 from lab.data import downloads, synthetic
@@ -15,6 +16,9 @@ NAMED = {
     "fashion-shelves": "clothes side by side, with several labels each",
     "penguins": "a table of 344 penguins",
     "sentiment": "10,662 snippets of film reviews",
+    "persuasion": "Jane Austen's novel Persuasion",
+    "pronunciations": "30,000 English words with their phonemes",
+    "digit-strings": "handwritten digits joined into numbers, to be read column by column",
     "co2": "weekly CO₂ at Mauna Loa",
     "sunspots": "309 years of sunspots",
     "synthetic-shapes": "coloured outlines",
@@ -31,11 +35,17 @@ def absolute_source(source: str, folder: Path) -> str:
     return source if is_name and not path.exists() else str(path.resolve())
 
 
+def names_a_run(given: str) -> bool:
+    return bool(re.fullmatch(r"run-\d+|sweep-\d+\.\d+", given))
+
+
 def anchored(experiment: Experiment, folder: Path) -> Experiment:
     data = experiment.data
     paths = {"data.source": data.source, "data.extra": data.extra} if data else {}
     for layer in experiment.model.layers:
         paths[f"model.layers.{layer.name}.weights_file"] = getattr(layer, "weights_file", None)
+        if (vectors := getattr(layer, "vectors", None)) and not names_a_run(vectors):
+            paths[f"model.layers.{layer.name}.vectors"] = vectors
     absolute = {key: absolute_source(path, folder) for key, path in paths.items() if path}
     return with_values(experiment, absolute) if absolute else experiment
 

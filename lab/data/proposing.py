@@ -12,8 +12,8 @@ from lab.data.roles import FEATURES, Roles
 from lab.data.suspects import suspects
 from lab.errors import Refusal
 from lab.experiment import Data
-from lab.portable import arrays, cells, files, layouts, listing, targets
-from lab.portable.batch import naming, quietly
+from lab.portable import arrays, cells, corpus, files, layouts, listing, targets
+from lab.portable.batch import OF_A_CORPUS, naming, quietly
 
 _MANY_STEPS = 16
 
@@ -30,6 +30,8 @@ class Column(NamedTuple):
 def _table_at(request: Request) -> Path | None:
     path = locate(request.data.source)
     is_made = request.data.source in synthetic.MAKERS or arrays.is_arrays(path)
+    if not is_made and request.target_kind in OF_A_CORPUS:
+        return path if corpus.is_table(path) else None
     return None if is_made or not reading.is_table(request, path) else path
 
 
@@ -59,12 +61,27 @@ def propose(source: str, progress: Progress = quietly) -> tuple[TargetKind, dict
                 return _for_table(roles, is_in_folder=files.is_folder(path))
         make, path = synthetic.MAKERS.get(source), locate(source)
         given = make() if make else arrays.load(path) if arrays.is_arrays(path) else {}
+        if not given and (kind := _for_files(path)):
+            return kind, {}
+    if any(name.startswith("lengths") for name in given):
+        return "transcript", {}
     y = given.get("y", given.get("y_train", np.zeros(1)))
     if y.dtype.kind not in "biuf" or not y.size or not y.ndim:
         return "class", {}
     if y.size > len(y) and (np.isin(y, (-1, 0, 1)) | np.isnan(y)).all():
         return "class" if (y.sum(axis=1) == 1).all() else "labels", {}
     return "class" if y.size == len(y) and (y % 1 == 0).all() else "numbers", {}
+
+
+def _for_files(path: Path) -> TargetKind | None:
+    """Texts in no class folders are running text. Beside sounds, they are transcripts."""
+    with files.opened(path) as folder:
+        texts, others = files.arrange(folder.names, corpus.SUFFIXES)
+    recorded = sum(listing.kind_of(each["item"]) in ("audio", "arrays") for each in others)
+    if recorded:
+        return "transcript" if 2 * len(texts) > recorded else None
+    is_running = len(texts) > len(others) and len({item.label for item in texts}) < 2
+    return "next" if is_running else None
 
 
 def _for_table(roles: Roles, is_in_folder: bool) -> tuple[TargetKind, dict[str, Any]]:
@@ -86,6 +103,12 @@ def _for_table(roles: Roles, is_in_folder: bool) -> tuple[TargetKind, dict[str, 
     free = [x for x in free if not (is_series and x == times[0])]
     if not free:
         return "class", settings
+    varied = [x for x in free if roles.kinds[x] != "number" and sheet[x].nunique() > len(sheet) / 2]
+    if (column := settings.get("file") or roles.one("file")) and varied:
+        if listing.kind_of(sheet[column].iloc[0]) != "images":
+            return "transcript", settings | {"target": (roles.usual("spelled", free) or varied)[:1]}
+    elif len(free) == len(varied) == 2:
+        return "text", settings | {"text": free[0], "target": free[1:]}
     named = roles.all_of("target")
     likely = [x for x in (free[0], free[-1]) if roles.has_classes(x) and not roles.is_varied(x)]
     amounts = [x for x in free if is_series and not roles.has_classes(x)]

@@ -1,48 +1,59 @@
 """Choosing a source's reader. Arrays are read here, and the rest as tables."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from lab.data import labels, synthetic, tables
+from lab.data import corpora, labels, learning, synthetic, tables
 from lab.data.examples import Array, Examples, Progress, Request, compact
+from lab.data.split import numbered, split_indices
 from lab.errors import Refusal
-from lab.portable import arrays, files, inputs, listing, pictures
-from lab.portable.batch import Encoding
+from lab.portable import arrays, files, inputs, listing, pictures, targets
+from lab.portable.batch import OF_A_CORPUS, SPELLED, Encoding
 from lab.portable.files import Folder
 
 
 def read_examples(request: Request, path: Path, progress: Progress) -> Examples:
-    if make := synthetic.MAKERS.get(request.data.source):
-        return _from_arrays(make(), request)
-    if arrays.is_arrays(path):
-        return _from_arrays(arrays.load(path), request)
+    make, kind = synthetic.MAKERS.get(request.data.source), request.target_kind
+    if make or arrays.is_arrays(path):
+        if kind in ("text", *OF_A_CORPUS):
+            raise Refusal("this task reads text, and these are arrays.")
+        given = make() if make else arrays.load(path)
+        return (_from_sequences if kind == "transcript" else _from_arrays)(given, request)
+    if kind in OF_A_CORPUS:
+        return corpora.read_corpus(request, path, progress)
     if is_table(request, path):
         return tables.read_table(request, path, progress)
     if not files.is_folder(path):
         alone = "One file alone has no labels. " * bool(listing.kind_of(path.name))
+        alone += "For running text, set the task to language_model. " * (path.suffix == ".txt")
         raise Refusal(
             f"{alone}A source is a table (CSV, TSV, Parquet or xlsx), an .npz, or a folder or zip "
             "with a folder per class."
         )
     with files.opened(path) as folder:
-        return tables.read_folder(request, folder, _commonest_kind(folder), progress)
+        return tables.read_folder(request, folder, _commonest_kind(folder, kind), progress)
 
 
 def is_table(request: Request, path: Path) -> bool:
     """A table among class folders is only taken if the settings name its columns."""
     if not files.is_folder(path):
-        return listing.is_table(path.name) or (path.suffix == ".txt" and bool(request.data.target))
+        has_columns = bool(request.data.target) or request.target_kind == "text"
+        return listing.is_table(path.name) or (path.suffix == ".txt" and has_columns)
     with files.opened(path) as folder:
         if not any(map(listing.is_table, folder.names)):
             return False
-        items, _ = files.arrange(folder.names, listing.SUFFIXES[_commonest_kind(folder)])
-    return bool(request.data.target) or len({item.label for item in items} - {""}) < 2
+        kind = _commonest_kind(folder, request.target_kind)
+        items, _ = files.arrange(folder.names, listing.SUFFIXES[kind])
+    is_needed = bool(request.data.target) or request.target_kind in SPELLED
+    return is_needed or len({item.label for item in items} - {""}) < 2
 
 
-def _commonest_kind(folder: Folder) -> str:
+def _commonest_kind(folder: Folder, target_kind: str) -> str:
     kinds = Counter(filter(None, map(listing.kind_of, folder.names)))
+    kinds["text"] *= target_kind != "transcript"
     return max(listing.SUFFIXES, key=kinds.__getitem__)
 
 
@@ -67,5 +78,26 @@ def _from_arrays(given: dict[str, Array], request: Request) -> Examples:
     return Examples(
         *(x, y, batch.part, names, classes, pictures.are_images(x), batch.skipped),
         encoding=encoding,
+        names=compact(batch.names),
+    )
+
+
+def _from_sequences(given: dict[str, Array], request: Request) -> Examples:
+    batch, data = arrays.joined(given, "transcript", True), request.data
+    assert batch.y is not None and batch.part is not None
+    texts, count = batch.y, len(batch.y)
+    part = numbered(split_indices(np.zeros(count, int), batch.part, data.split), count)
+    if not (train := [text for text in texts[part == 0].tolist() if text.strip()]):
+        raise Refusal("no training example has a transcript.")
+    target = {"kind": "transcript", "columns": ["y"]}
+    target |= learning.learn_spelling(train, data, "transcript")
+    y = targets.spelled(texts.tolist(), target)
+    batch = replace(batch, x=arrays.as_steps(batch.x), y=y, part=part)
+    batch = inputs.with_known_targets(batch, "transcript")
+    assert batch.y is not None and batch.part is not None
+    return Examples(
+        *(batch.x, batch.y, batch.part, [], [], False, batch.skipped),
+        encoding={"target": target, "length": None, "is_padded": True},
+        is_split=True,
         names=compact(batch.names),
     )

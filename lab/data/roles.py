@@ -11,8 +11,8 @@ from lab.data.examples import TargetKind
 from lab.errors import Refusal
 from lab.experiment import Data
 from lab.experiment.data import ONE_COLUMN
-from lab.portable import cells, listing
-from lab.portable.batch import PART_NAMES
+from lab.portable import cells, corpus, listing
+from lab.portable.batch import OF_A_CORPUS, PART_NAMES, SPELLED
 from lab.portable.files import Folder
 from lab.portable.sheets import Sheet, simplified
 
@@ -22,6 +22,7 @@ _PROSE = 50  # characters; a column of names has fewer
 _ORDERING = ("time", "group", "recording", "split_column")  # never inputs, so ignoring one is moot
 _USUAL_NAMES = {
     "target": "labels?|target|y",
+    "spelled": "labels?|target|y|output|transcript(ion)?|translation",
     "split_column": "split|set|subset|part|partition|usage",
     "time": "time|timestamp|date|datetime|step|timestep|t|year|month|day|week|frame|ds",
     "group": "(recording|sequence|series|subject|patient|speaker|session)(id)?|uniqueid",
@@ -74,7 +75,11 @@ class Roles:
         words = {"", *PART_NAMES}
         splits = self.usual("split_column", free("category"))
         settle("split_column", [x for x in splits if sheet[x].str.lower().isin(words).all()])
-        if "text" not in roles.values():
+        if self.target_kind in OF_A_CORPUS:
+            roles = {x: role for x, role in roles.items() if role in ("text", "split_column")}
+            settle("text", [corpus.wordiest(sheet)])
+            return {name: roles.get(name, "ignore") for name in sheet.columns}
+        if "text" not in roles.values() and self.target_kind != "text":
             settle("file", [x for x in free("category", "text") if self.names_files(x)])
         is_ordered = self.target_kind == "future" or self.data.window or self.data.layout
         if (is_ordered or self.data.group) and self.data.layout not in (
@@ -84,12 +89,24 @@ class Roles:
             named = self.usual("time", free("date", "number"))
             steps = [x for x in named if re.search("step|^t$|frame", simplified(x))]
             settle("time", [*free("date"), *named] if is_ordered else steps)
-        if self.data.layout == "recordings" and "recording" not in roles.values():
+        is_recorded = self.target_kind == "transcript" and "file" not in roles.values()
+        if (self.data.layout == "recordings" or is_recorded) and "recording" not in roles.values():
             settle("group", self.usual("group", free("number", "category")))
+        if is_recorded:
+            settle("time", self.usual("time", free("date", "number")))
+        if self.target_kind in SPELLED:
+            anything = ("text", *FEATURES)
+            worded = free("text", "category") if is_recorded else free(*anything)
+            is_plain = len(worded) == 1 + (
+                self.target_kind == "text" and "text" not in roles.values()
+            )
+            settle("target", self.usual("spelled", free(*anything)) or worded[-1:] * is_plain)
+            if self.target_kind == "text" and len(free(*anything)) == 1:
+                settle("text", free(*anything))
         others = free("number", "category")
         is_sole = len(others) == 1 and (len(sheet.columns) > 1 or self.target_kind == "future")
         settle("target", others if is_sole else self.usual("target", [*others, *free("text")]))
-        if "file" not in roles.values():
+        if "file" not in roles.values() and not is_recorded:
             texts = free("text") or [x for x in free("category") if self.is_varied(x)]
             prose = [x for x in free("text") if sheet[x].iloc[:1000].str.len().mean() > _PROSE]
             settle("text", texts if texts == free("text", *FEATURES) else prose)
@@ -139,6 +156,17 @@ class Roles:
     def layout(self) -> str:
         """The encoding's kind, unless the examples are files."""
         data, series = self.data, self.one("recording") or self.one("group")
+        if self.target_kind == "text":
+            if not self.one("text"):
+                raise Refusal("data.text must name the column of the texts to read.")
+            return "text"
+        if self.target_kind == "transcript" and data.layout != "recording_per_row":
+            if not series:
+                raise Refusal(
+                    "it needs a column that names sound or .npy files; or data.group, to name the "
+                    "recording that each row is a frame of."
+                )
+            return "recordings"
         if self.target_kind == "future" or data.window:
             return "windows"
         if self.one("text"):
@@ -164,4 +192,6 @@ class Roles:
             raise Refusal(f"the target, {empty[0]}, is empty in every row.")
         if self.target_kind == "class" and len(targets) > 1:
             raise Refusal("classify takes one target. For several yes-or-no ones, use multilabel.")
+        if self.target_kind in SPELLED and len(targets) > 1:
+            raise Refusal("data.target must name one column of texts.")
         return targets

@@ -91,6 +91,8 @@ def load_examples(entry: Path) -> Examples:
 
 def _digest(examples: Examples) -> str:
     digest = hashlib.sha256(repr((examples.x.shape, examples.labels)).encode())
+    if "counts" in (learned := examples.encoding | examples.encoding.get("target", {})):
+        digest.update(json.dumps(learned).encode())  # the arrays alone do not decide its losses
     for array in (examples.x, examples.y, examples.part):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

@@ -71,6 +71,28 @@ def digits() -> Arrays:
     return {"x": (data.images * 255 / 16).round().astype(np.uint8), "y": data.target}
 
 
+def digit_strings() -> Arrays:
+    """One to three numbers in a line. Each digit has its own width, and none is in two parts."""
+    rng, source, longest = np.random.default_rng(0), digits(), 120
+    pools = {"train": (0, 1300, 6000), "val": (1300, 1550, 500), "test": (1550, 1797, 500)}
+    order, arrays = rng.permutation(len(source["y"])), Arrays()
+    for part, (start, stop, count) in pools.items():
+        x, lengths, texts = np.zeros((count, longest, 8), np.float32), np.zeros(count, int), []
+        for index in range(count):
+            numbers = [
+                rng.choice(order[start:stop], n) for n in rng.integers(1, 4, rng.integers(1, 4))
+            ]
+            for number in numbers:
+                for digit in number:
+                    columns = np.linspace(0.5, 7.5, rng.integers(7, 12)).astype(int)
+                    x[index, lengths[index] :][: len(columns)] = source["x"][digit].T[columns]
+                    lengths[index] += len(columns)
+                lengths[index] += rng.integers(4, 8)
+            texts.append(" ".join("".join(map(str, source["y"][each])) for each in numbers))
+        arrays |= {f"x_{part}": x, f"y_{part}": np.array(texts), f"lengths_{part}": lengths}
+    return arrays
+
+
 def shelves() -> Arrays:
     """Two or three clothes side by side. 30% of the labels are unknown, but none in the test."""
     rng = np.random.default_rng(0)
@@ -92,6 +114,7 @@ def shelves() -> Arrays:
 
 MAKERS: dict[str, Callable[[], Arrays]] = {
     "digits": digits,
+    "digit-strings": digit_strings,
     "fashion-shelves": shelves,
     "synthetic-shapes": shapes,
     "synthetic-solids": solids,

@@ -49,6 +49,7 @@ def read_table(request: Request, path: Path, progress: Progress) -> Examples:
             "series": roles.all_of("group") + roles.all_of("recording") or None,
             **{role: roles.one(role) for role in ("text", "file", "time", "split_column")},
         }
+        _require_steps(request, encoding["kind"])
         if encoding["kind"] == "recording_per_row":
             encoding["steps"] = [x for x in roles.steps if roles.by_column[x] == "number"]
         encoding = {key: value for key, value in encoding.items() if value is not None}
@@ -60,6 +61,13 @@ def read_table(request: Request, path: Path, progress: Progress) -> Examples:
             named = layouts.file_names(rows, encoding)
             examples = replace(examples, files=[str(path.parent / name) for name in named])
         return examples
+
+
+def _require_steps(request: Request, kind: str) -> None:
+    if request.target_kind == "transcript" and kind == "images":
+        raise Refusal("ctc reads sounds, or arrays of steps × features, and these are pictures.")
+    if request.target_kind == "text" and kind != "text":
+        raise Refusal("seq2seq needs a table with a column of texts, and one of their targets.")
 
 
 def _why_unused(encoding: Encoding) -> str:
@@ -82,9 +90,10 @@ def _kind_of_files(roles: Roles) -> str:
 
 
 def read_folder(request: Request, folder: files.Folder, kind: str, progress: Progress) -> Examples:
-    if request.target_kind in ("labels", "future"):
+    _require_steps(request, kind)
+    if request.target_kind in ("labels", "future", "text"):
         raise Refusal("a folder gives each file one class. This task needs a table.")
-    sheet = listing.of_files(folder, kind, True, progress)
+    sheet = listing.of_files(folder, kind, request.target_kind, progress)
     target, notes = labels.describe_target(sheet, [listing.LABEL], request.target_kind, True)
     column = {"text": listing.TEXT} if kind == "text" else {"file": listing.FILE}
     encoding = {"kind": kind, "target": target, "split_column": listing.PART, **column}

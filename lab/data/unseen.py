@@ -6,6 +6,7 @@ from lab.data.card import DataCard
 from lab.data.examples import Array, Examples, compact
 from lab.data.sources import cached
 from lab.data.synthetic import MAKERS
+from lab.errors import Refusal
 from lab.portable.batch import Batch, Progress, naming, quietly
 
 
@@ -14,6 +15,8 @@ def read_batch(source: str, path: Path, card: DataCard, progress: Progress = qui
 
     if source not in MAKERS:
         return inputs.read(path, card.encoding, True, progress)
+    if card.kind == "text":
+        raise Refusal("this run reads text, and these are arrays.")
     batch = arrays.read_new(MAKERS[source](), card.encoding, True)
     return inputs.with_known_targets(batch, card.encoding["target"]["kind"])
 

@@ -64,9 +64,7 @@ class Evidence:
     def skill(self, score: float, metric: str | None = None) -> float:
         """0 at the baseline, and 1 at a perfect score."""
         task, metric = task_named(self.experiment.task), metric or self.metric
-        base = self.summary.status.baseline[metric]
-        room = float((task.metrics | task.split_metrics)[metric] == "max") - base
-        return (score - base) / room if room else 1
+        return task.skill(metric, score, self.summary.status.baseline[metric])
 
     @property
     def clean(self) -> dict[str, float] | None:

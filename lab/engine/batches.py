@@ -16,6 +16,13 @@ def epoch_order(indices: Array, seed: int, epoch: int) -> Array:
     return np.random.default_rng([seed, epoch]).permutation(indices)
 
 
+def bucketed(order: Array, buckets: Array, size: int) -> Array:
+    """The same examples, with those of one bucket in a batch. The batches still come at random."""
+    places = np.argsort(buckets[order], kind="stable")
+    rows = places[: (whole := len(order) // size * size)].reshape(-1, size)
+    return order[np.append(np.random.default_rng(order[:8]).permutation(rows), places[whole:])]
+
+
 def padded(indices: Array, size: int) -> Array:
     """Rows of one size, so that one compilation serves. The last is filled with repeats."""
     return np.resize(indices, (-(-len(indices) // size), size)).astype(np.int32)
@@ -43,7 +50,8 @@ def scoring_size(count: int, analysis: Analysis, batch_size: int) -> int:
     Training's `batch_size` is always safe, as scoring needs less memory.
     """
     largest = min(
-        _MAX_SCORING_BATCH, max(FEWEST, batch_size, _SCORING_VALUES // analysis.activations)
+        _MAX_SCORING_BATCH,
+        max(FEWEST, batch_size, _SCORING_VALUES // analysis.in_training.activations),
     )
     return -(-count // -(-count // largest))
 

@@ -1,77 +1,102 @@
 """Scoring a run's kept model beside the baselines."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from keras import ops
 
 from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
-from lab.engine.kept import model_of
+from lab.engine.answering import KeptModel
+from lab.engine.batches import joined, padded, scoring_size
+from lab.engine.kept import Kept, Skeleton, kept_at, pin
+from lab.engine.scoring import score
 from lab.errors import Refusal
-from lab.store import Run
-from lab.tasks import Task, task_named
-from lab.tasks.base import VALIDATION, means
-from lab.tasks.linear import linear_baseline
-
-_VALUES_PER_CHUNK = 2**24
+from lab.portable.batch import with_width
+from lab.portable.decoding import Decoding
+from lab.settings import Tensor
+from lab.store import Run, Snapshot
+from lab.tasks.base import VALIDATION, Exam
+from lab.tasks.labelling import Labelling
+from lab.tasks.spelling import Spelling
 
 
 def evaluate(
-    run: Run, source: str | None = None, part: str = "test", crops: bool = False
+    run: Run,
+    source: str | None = None,
+    part: str = "test",
+    crops: bool = False,
+    how: Decoding | None = None,
 ) -> dict[str, Any]:
     """A part of its own data; or of another source, its test part if it has one, or else all."""
-    model, card, task = model_of(run), run.card, task_named(run.experiment.task)
+    kept = kept_at(snapshot := pin(run))
+    card, task = kept.skeleton.card, kept.skeleton.task
+    with_crops = KeptModel(kept, crops) if crops else None
     dataset: Dataset | None = None
     if source is None:
         dataset = run.dataset()
         examples, indices = dataset.examples, dataset.indices[part]
         if not len(indices):
             raise Refusal(f"{run.id} has no {part} split. Give other data to score it on.")
+    elif quiz := task.quiz(KeptModel(kept), card, Path(source)):
+        return quiz
     else:
         examples = read_labelled(source, card, run.workspace.cache)
         in_test = examples.part == PARTS.index("test")
         indices = np.flatnonzero(in_test) if in_test.any() else np.arange(len(in_test))
-        with suppress(Refusal):  # its own data is needed only for the linear baseline
+        with suppress(Refusal):  # its own data is needed only for the better baselines
             dataset = run.dataset()
 
-    def scores(logits: Array, y: Array) -> dict[str, float]:
-        return means(measures(task, card, logits, y))
-
-    y, over = examples.y[indices], partial(_over, examples, indices)
-    objective, outputs = run.header.objective, over(model)
-    name = objective.name.removeprefix(VALIDATION)
-    result = {
-        "metrics": scores(task.unactivated(card, outputs), y),
+    exam = _exam(snapshot, examples, indices, how, dataset=dataset, with_crops=with_crops)
+    objective = exam.objective
+    return {
+        "breakdown": {},
+        **task.assess(exam),
         "baseline": task.baseline(card, examples, indices),
-        "linear_baseline": None,
-        "objective": {"name": name, "direction": objective.direction},
+        "trivial": task.trivial,
+        "objective": {
+            "name": objective.name.removeprefix(VALIDATION),
+            "direction": objective.direction,
+        },
         "examples": len(indices),
-        "breakdown": task.breakdown(card, outputs, y),
         "skipped": examples.skipped,
     }
-    if dataset:
-        linear = linear_baseline(
-            task, dataset, lambda *pair: objective.merit({objective.name: scores(*pair)[name]})
-        )
-        result["linear_baseline"] = scores(over(linear), y)
-    if crops:
-        result["with_crops"] = scores(task.unactivated(card, over(model_of(run, True))), y)
-    return result
 
 
-def measures(task: Task, card: DataCard, logits: Array, y: Array) -> dict[str, Array]:
-    """Each score's value for each example."""
-    given, batch = ops.convert_to_tensor(logits.astype(np.float32)), {"y": ops.convert_to_tensor(y)}
-    found = task.measure(lambda _: given, batch | {"x": None}, {}, card)
-    return task.scored({name: np.asarray(x, float) for name, x in found.items()}, y)
+def _exam(
+    snapshot: Snapshot, examples: Examples, indices: Array, how: Decoding | None, **more: Any
+) -> Exam:
+    kept, objective = kept_at(snapshot), snapshot.run.header.objective
+    measured = cache(lambda: _measured(kept, examples, indices))
+    given = KeptModel(kept), measured, objective, how or Decoding()
+    return Exam(kept.skeleton.card, examples, indices, *given, **more)
 
 
-def _over(examples: Examples, indices: Array, predict: Callable[[Array], Array]) -> Array:
-    size = max(1, _VALUES_PER_CHUNK // examples.x[0].size)
-    chunks = (indices[start : start + size] for start in range(0, len(indices), size))
-    return np.concatenate([predict(examples.x[chunk]) for chunk in chunks])
+def _measured(kept: Kept, examples: Examples, indices: Array) -> dict[str, Array]:
+    skeleton = kept.skeleton
+    task, size = skeleton.task, scoring_size(len(indices), skeleton.analysis, 1)
+    x = with_width(examples.x, max(examples.x.shape[1], skeleton.shortest))
+    parts = [
+        skeleton.compiled(_score)(kept.values, {"x": x[row], "y": examples.y[row]}, row)
+        for row in padded(indices, size)
+    ]
+    measures = joined(parts, len(indices))
+    ordered = {name: measures[name] for name in task.metrics} | measures
+    return task.scored(skeleton.card, ordered, examples.y[indices])
+
+
+def _score(skeleton: Skeleton, *given: Tensor) -> dict[str, Tensor]:
+    network = skeleton.network
+    return score(network, network.layers, skeleton.task, skeleton.card, *given)[0]
+
+
+def measures(task: Labelling, card: DataCard, logits: Array, y: Array) -> dict[str, Array]:
+    return task.measures_of(card, logits, y)
+
+
+def marked(snapshot: Snapshot, task: Spelling, indices: Array, how: Decoding) -> Any:
+    """Some of its own examples: their scores, and their answers."""
+    return task.marked(_exam(snapshot, snapshot.run.dataset().examples, indices, how))

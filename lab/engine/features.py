@@ -20,7 +20,7 @@ _SHARE_OF_MEMORY, _FILES_KEPT = 0.2, 8
 
 def frozen_depth(network: Network, recipe: Recipe) -> int:
     """How many of its first layers always give the same one tensor, which is worth keeping."""
-    if recipe.experiment.training.augmentation.active:
+    if recipe.experiment.training.augmentation.active or recipe.task.layout:
         return 0
     layers, rows, depth, macs = network.layers, recipe.analysis.by_name, 0, 0
     room = _SHARE_OF_MEMORY * psutil.virtual_memory().total / 4 / len(recipe.dataset.examples.x)

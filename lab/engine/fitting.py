@@ -9,6 +9,7 @@ import numpy as np
 
 from lab.data.examples import Array
 from lab.engine.loop import Trainer
+from lab.engine.sampling import Sampler
 from lab.engine.standing import Standing
 from lab.engine.state import on_device
 from lab.engine.watching import Watcher
@@ -43,7 +44,12 @@ class Fitting:
         self._row, self._seconds = checkpoint[1:] if checkpoint else (0, 0.0)  # into the epoch
         self._noise: dict[str, float] = {}  # of the best epoch's validation
         self._reported = 0.0
-        self._begin(checkpoint.arrays() if checkpoint else starting_weights(recipe.experiment))
+        samples = None if self._run.sweep else recipe.task.samples(recipe.dataset)
+        self._sampler = Sampler(samples, recorder) if samples else None
+        card = recipe.dataset.card
+        self._begin(
+            checkpoint.arrays() if checkpoint else starting_weights(recipe.experiment, card)
+        )
 
     def _begin(self, start: Mapping[str, Array]) -> None:
         """The run, or a stage of it in which more of its layers learn."""
@@ -115,6 +121,8 @@ class Fitting:
                 break
         scores = trainer.scores()
         _require_finite(scores, epoch)
+        if self._sampler:
+            self._sampler.visit(trainer, epoch, epoch == training.epochs)
         row = {"epoch": epoch, "seconds": round(time.perf_counter() - started, 5)} | scores | rate()
         self._row, self._seconds = 0, 0.0
         best_weights = None

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lab.data.examples import Array
+from lab.engine.answering import KeptModel
 from lab.engine.batches import FEWEST, padded
 from lab.engine.kept import Kept, Skeleton, kept_at
 from lab.engine.recurrence import directions_of
@@ -44,14 +45,14 @@ def _signal(kept: Kept, name: str, values: Tensor, mask: Tensor | None) -> Signa
 
 
 @lru_cache(maxsize=2)
-def _traced(kept: Kept, example: bytes) -> dict[str, Any]:
-    x = np.frombuffer(example, np.float32).reshape(kept.skeleton.card.input_shape)
-    return dict(kept.skeleton.compiled(_all_layers)(kept.values, np.stack([x] * FEWEST)))
+def _traced(kept: Kept, example: bytes, shape: tuple[int, ...]) -> dict[str, Any]:
+    x = np.stack([np.frombuffer(example, np.float32).reshape(shape)] * FEWEST)
+    return dict(kept.skeleton.compiled(_all_layers)(kept.values, KeptModel(kept).fed(x)))
 
 
 def _trace(kept: Kept, example: Array) -> dict[str, Any]:
     kept.skeleton.require_known_ids(example)
-    return _traced(kept, example.astype(np.float32).tobytes())
+    return _traced(kept, example.astype(np.float32).tobytes(), example.shape)
 
 
 def _steps(signal: Signal) -> int:
@@ -66,9 +67,10 @@ def view_layer(snapshot: Snapshot, name: str, example: Array) -> LayerView:
     layer, weights = row.applied, kept.weights_of(row.applied)
     signal, directions = _signal(kept, row.name, *trace[row.name]), {}
     if isinstance(layer, Recurrent):
-        [source] = kept.skeleton.up_to(row.name)[-1].inputs
+        source, *start = kept.skeleton.up_to(row.name)[-1].inputs
         given = _signal(kept, source, *trace[source])
-        directions = directions_of(kept.skeleton, layer, weights, given, _steps(given))
+        first = np.asarray(trace[start[0]][0])[0] if start else np.zeros(layer.units, np.float32)
+        directions = directions_of(kept.skeleton, layer, weights, given, _steps(given), first)
     return LayerView(signal.x[0], _steps(signal), layer.filters_of(weights), directions)
 
 
@@ -102,7 +104,7 @@ def dead_channels(snapshot: Snapshot, x: Array) -> dict[str, Array]:
     }
     levels: dict[str, Array] = {}
     for pair in padded(np.arange(len(x)), FEWEST):
-        trace = kept.skeleton.compiled(_all_layers)(kept.values, x[pair].astype(np.float32))
+        trace = kept.skeleton.compiled(_all_layers)(kept.values, KeptModel(kept).fed(x[pair]))
         for name, channels in list(suspects.items()):
             values, mask = _signal(kept, name, *trace[name])
             cells = (values if mask is None else values[mask]).reshape(-1, values.shape[-1])
@@ -118,8 +120,9 @@ def _over(snapshot: Snapshot, name: str, x: Array, digest: Any) -> Any:
     kept = kept_at(snapshot)
     name = kept.skeleton.row(name).name
     compiled = kept.skeleton.compiled(_one_layer, name)
+    fed = KeptModel(kept).fed
     return kept.in_batches(
-        lambda each: digest(*_signal(kept, name, *compiled(kept.values, each))), x
+        lambda each: digest(*_signal(kept, name, *compiled(kept.values, fed(each)))), x
     )
 
 

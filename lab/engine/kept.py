@@ -11,6 +11,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from lab.architecture import Row
+from lab.architecture.sight import fewest_steps
 from lab.backends import backend
 from lab.data.examples import Array
 from lab.engine.batches import padded, scoring_size
@@ -40,6 +41,7 @@ class Skeleton:
             self.analysis.layers, shape or self.card.input_shape, self.card, training.seed
         )
         self.largest = scoring_size(2**20, self.analysis, min(_ENOUGH, training.batch_size))
+        self.shortest = fewest_steps(self.analysis) if self.task.layout else 1
         self._compiled = LRUCache[Any, Callable[..., Any]](24)
 
     def row(self, name: str) -> Row:
@@ -78,16 +80,20 @@ class Kept:
         count = len(self.skeleton.network.built[layer.name].weights)
         return [self.weights[f"{layer.name}.{index}"] for index in range(count)]
 
-    def in_batches(self, function: Callable[[Array], Any], x: Array) -> Any:
+    def in_batches(self, function: Callable[..., Any], *inputs: Array) -> Any:
         """The function's arrays, joined."""
-        self.skeleton.require_known_ids(x)
+        self.skeleton.require_known_ids(inputs[0])
+        count = len(inputs[0])
         # A power of two, so that few sizes are ever compiled.
-        size = min(self.skeleton.largest, max(_FEW, 2 ** (len(x) - 1).bit_length()))
-        parts = [function(x[row].astype(np.float32)) for row in padded(np.arange(len(x)), size)]
-        return keras.tree.map_structure(lambda *each: np.concatenate(each)[: len(x)], *parts)
+        size = min(self.skeleton.largest, max(_FEW, 2 ** (count - 1).bit_length()))
+        parts = [
+            function(*(x[row].astype(np.float32) for x in inputs))
+            for row in padded(np.arange(count), size)
+        ]
+        return keras.tree.map_structure(lambda *each: np.concatenate(each)[:count], *parts)
 
-    def logits(self, batch: Array) -> Array:
-        return np.asarray(self.skeleton.compiled(_logits)(self.values, batch))
+    def logits(self, *inputs: Array) -> Array:
+        return np.asarray(self.skeleton.compiled(_logits)(self.values, list(inputs)))
 
 
 def _logits(skeleton: Skeleton, values: list[Tensor], x: Tensor) -> Tensor:
@@ -130,30 +136,14 @@ def _first_weights(run: Run, skeleton: Skeleton) -> dict[str, Array]:
     """The skeleton's own, as it has the run's seed. What Normalization measured never changes."""
     measuring = {x.name for x in skeleton.network.layers if isinstance(x, Normalization)}
     measured = {key: x for key, x in run.weights().items() if key.rpartition(".")[0] in measuring}
-    return skeleton.network.weights() | starting_weights(skeleton.experiment) | measured
+    return (
+        skeleton.network.weights() | starting_weights(skeleton.experiment, skeleton.card) | measured
+    )
 
 
 def logits(snapshot: Snapshot, x: Array) -> Array:
     kept = kept_at(snapshot)
     return np.asarray(kept.in_batches(kept.logits, x))
-
-
-def model_of(run: Run, crops: bool = False) -> Callable[[Array], Array]:
-    """Gives probabilities, or numbers in the targets' units. It may average several `crops`."""
-    kept = kept_at(pin(run))
-    task, card = kept.skeleton.task, kept.skeleton.card
-    if crops and not card.are_images:
-        raise Refusal("only pictures can be cropped.")
-
-    def answer(batch: Array) -> Any:
-        views = kept.skeleton.experiment.training.augmentation.views(batch) if crops else [batch]
-        return np.mean([task.activated(card, kept.logits(view)) for view in views], axis=0)
-
-    return lambda x: kept.in_batches(answer, x)
-
-
-def outputs(run: Run, x: Array, crops: bool) -> Array:
-    return model_of(run, crops)(x)
 
 
 def save_model(run: Run, path: Path) -> None:

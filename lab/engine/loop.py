@@ -10,7 +10,7 @@ import keras
 import numpy as np
 
 from lab.data.examples import Array, Progress
-from lab.engine.batches import epoch_order, joined, padded, scoring_size, training_batches
+from lab.engine.batches import bucketed, epoch_order, joined, padded, scoring_size, training_batches
 from lab.engine.features import features, features_key, frozen_depth
 from lab.engine.network import Network
 from lab.engine.program import EXAMPLES, Program
@@ -92,6 +92,8 @@ class Trainer:
             optimizer_numbers=on_device(training.optimizer.live_numbers()),
             shaping=on_device(recipe.shaping),
             seeds=[on_device(seed) for seed in _seeds(network, training.seed)],
+            seed=on_device(_seed(training.seed, "task")),
+            buckets=on_device(np.int32(recipe.buckets.members if recipe.buckets else 0)),
             watches=on_device(False),
         )
         self.state: State = on_device(_first_state(network, training))
@@ -112,6 +114,8 @@ class Trainer:
         """
         recipe = self.recipe
         order = epoch_order(recipe.dataset.indices["train"], recipe.experiment.training.seed, epoch)
+        if recipe.buckets:
+            order = bucketed(order, recipe.buckets.members, recipe.batch_size)
         full, short = self._batches(order, 1 if factors is None else factors)
         rows, whole = range(recipe.steps_per_epoch) if rows is None else rows, len(full.indices)
         if not rows.start:
@@ -157,7 +161,9 @@ class Trainer:
         parts = [self._program.score(values, self._constants.arrays, row)[0] for row in rows]
         measures = joined(parts, len(indices))
         ordered = {name: measures[name] for name in self.recipe.task.metrics} | measures
-        return self.recipe.task.scored(ordered, self.recipe.dataset.examples.y[indices])
+        return self.recipe.task.scored(
+            self.recipe.dataset.card, ordered, self.recipe.dataset.examples.y[indices]
+        )
 
     @cached_property
     def _scoring_size(self) -> int:
@@ -225,7 +231,7 @@ def _augmentation(recipe: Recipe) -> dict[str, Any]:
     training = recipe.experiment.training
     if not training.augmentation.active:
         return {}
-    seed = np.int32(zlib.crc32(f"{training.seed}/augmentation".encode()) >> 1)
+    seed = _seed(training.seed, "augmentation")
     numbers = training.augmentation.live_numbers()
     return {"numbers": numbers, "seed": seed, "axes": recipe.dataset.channel_axes}
 
@@ -241,8 +247,12 @@ def _means(totals: dict[str, float]) -> dict[str, float]:
 def _seeds(network: Network, seed: int) -> list[np.int32]:
     """A seed for each source of randomness, keyed by the run's seed and the layer's name."""
     keys = {
-        id(variable): f"{seed}/{name}/{index}"
+        id(variable): f"{name}/{index}"
         for name, layer in network.built.items()
         for index, variable in enumerate(layer.variables)
     }
-    return [np.int32(zlib.crc32(keys[id(state)].encode()) >> 1) for state in network.seed_states]
+    return [_seed(seed, keys[id(state)]) for state in network.seed_states]
+
+
+def _seed(seed: int, use: str) -> np.int32:
+    return np.int32(zlib.crc32(f"{seed}/{use}".encode()) >> 1)

@@ -18,6 +18,7 @@ from lab.data.examples import Array
 from lab.layers import Layer, Shape, Signal
 from lab.layers.base import INPUT
 from lab.layers.core import Output
+from lab.layers.decoding import TARGET, Tokens
 from lab.layers.preprocessing import Normalization
 from lab.settings import Tensor
 
@@ -55,7 +56,13 @@ class Network:
                 self.watched[name] = layer
             return output
 
-        self._input = keras.Input(tuple(map(known, shape)), name=INPUT)
+        sizes = list(map(known, shape))
+        if any(getattr(layer, "layout", None) for layer in layers):
+            sizes[0] = None
+        self._input = keras.Input(tuple(sizes), name=INPUT)
+        self.has_decoder = any(isinstance(layer, Tokens) for layer in layers)
+        if self.has_decoder:
+            self._input = [self._input, keras.Input((None,), name=TARGET)]
         with _own_seeds() as seeds:
             outputs = flow(keras, self.layers, self._input, add)
         self._ends = [outputs[name].x for name in ends(self.layers)]
@@ -79,9 +86,8 @@ class Network:
         """Let each Normalization layer measure its input, over these examples."""
         chunks = np.array_split(indices, 1 + len(indices) // _ADAPTING_BATCH)
         for name, tensor in self._to_adapt.items():
-            before = (
-                ops.convert_to_tensor if tensor is self._input else keras.Model(self._input, tensor)
-            )
+            source = keras.tree.flatten(self._input)[0]
+            before = ops.convert_to_tensor if tensor is source else keras.Model(source, tensor)
             self.built[name].adapt(before(x[chunk].astype("float32")) for chunk in chunks)
 
     def signals(
@@ -90,26 +96,35 @@ class Network:
         x: Tensor,
         training: bool,
         nudges: Mapping[str, Tensor] | None = None,
+        factored: bool = False,
     ) -> dict[str, Signal]:
         """Each layer's values, a head's before its activation. Live settings may be tensors.
 
         `x` is what the first of these layers reads. `nudges` are added to the layers' outputs.
+        If `factored`, a sampled head gives its Factors.
         """
         logits = {}
 
         def apply(name: str, layer: Layer, signals: list[Signal]) -> Tensor:
             built = self.built[layer.name]
+            if isinstance(layer, Output) and factored and layer.layout == "sampled":
+                return layer.factors(keras, built, signals[0].x)
             if isinstance(layer, Output):
-                logits[name] = Signal(layer.logits(keras, built, signals[0].x))
+                logits[name] = Signal(
+                    layer.logits(keras, built, signals[0]), layer.layout and signals[0].mask
+                )
                 return built.activation(logits[name].x)
             output = layer.forward(keras, built, *signals, training=training)
             return output + nudges[name] if nudges and name in nudges else output
 
-        source = layers[0].inputs[0]
-        return flow(keras, layers, ops.cast(x, "float32"), apply, source=source) | logits
+        x = keras.tree.map_structure(lambda each: ops.cast(each, "float32"), x)
+        return flow(keras, layers, x, apply, source=layers[0].inputs[0]) | logits
 
-    def forward(self, layers: Sequence[Layer], x: Tensor, training: bool) -> dict[str, Tensor]:
-        return {name: signal.x for name, signal in self.signals(layers, x, training).items()}
+    def forward(
+        self, layers: Sequence[Layer], x: Tensor, training: bool, factored: bool = False
+    ) -> dict[str, Tensor]:
+        signals = self.signals(layers, x, training, factored=factored)
+        return {name: signal.x for name, signal in signals.items()}
 
     def predict(self, x: Tensor) -> Tensor:
         """The last head's values before its activation."""

@@ -4,7 +4,8 @@ They are pure functions of the state, the data and the live numbers, so one comp
 every run that differs only in numbers or in its seed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -14,7 +15,9 @@ from keras import ops
 
 from lab.backends import backend
 from lab.engine import scaling
+from lab.engine.narrowing import narrowed
 from lab.engine.network import Network
+from lab.engine.scoring import score
 from lab.engine.state import Batches, Constants, State, Sums
 from lab.layers import Layer, Shape, noise
 from lab.layers.core import Output
@@ -50,6 +53,7 @@ class Program:
             skipped,
         )
         self._augmentation = training.augmentation
+        self._widths = recipe.buckets.widths if recipe.buckets else ()
         # Fused, it is several times faster than as TensorFlow's separate operations.
         self._augment = backend.compiled(self._augmented, True)
         self._trained = network.in_precision(training.precision)
@@ -99,19 +103,30 @@ class Program:
         counter = state.step * _DRAWS_PER_STEP
         if self._augmentation.active:
             batch["x"] = self._augment(batch["x"], constants.augmentation, counter)
+
+        def draw(count: int) -> Tensor:
+            shape = example_weights.shape[0], count
+            return noise.uniform(shape, ops.stack([constants.seed, counter]))
+
+        batch |= self.task.drawn(batch, draw, self._card)
+        state, batch, widened = narrowed(
+            self.network, state, batch, self.task.looked_up, self._card.tokens
+        )
         seeds = [
             ops.cast(ops.stack([seed, counter]), variable.dtype)
             for seed, variable in zip(constants.seeds, network.seed_states, strict=True)
         ]
 
-        def cost(weights: list[Tensor]) -> tuple[Tensor, tuple[Sums, list[Tensor]]]:
+        def cost(
+            batch: dict[str, Tensor], weights: list[Tensor]
+        ) -> tuple[Tensor, tuple[Sums, list[Tensor]]]:
             variables = [*network.variables, *network.seed_states]
             with _scope(variables, [*weights, *state.statistics, *seeds]):
                 loss, measured = self._costs(layers, batch, constants.shaping, example_weights)
                 owners = (layer for layer in layers if layer.name in network.built)
                 terms = [t for layer in owners for t in layer.penalties(network.built[layer.name])]
                 statistics = [variable.value for variable in network.keras.non_trainable_weights]
-            penalty = sum(terms)
+            penalty = sum(terms, ops.zeros(()))
             measured |= {PENALTY: penalty * count, EXAMPLES: count}
             total = loss / count + penalty
             return total * state.scaling["scale"] if state.scaling else total, (
@@ -119,13 +134,22 @@ class Program:
                 statistics,
             )
 
-        gradients, (measured, statistics) = backend.gradients(cost, state.weights)
+        def slopes(widths: Sequence[int] = ()) -> Any:
+            cut = {name: batch[name][:, :width] for name, width in zip("xy", widths, strict=False)}
+            return backend.gradients(partial(cost, batch | cut), state.weights)
+
+        if self._widths:
+            bucket = ops.max(ops.take(constants.buckets, batches.indices[row]))
+            branches = [partial(slopes, widths) for widths in self._widths]
+            gradients, (measured, statistics) = ops.switch(bucket, branches)
+        else:
+            gradients, (measured, statistics) = slopes()
         if state.scaling:
             gradients = [gradient / state.scaling["scale"] for gradient in gradients]
         new = self._descend(state, gradients, layers, constants, batches.factors[row])
         new = new._replace(statistics=statistics)
         return (
-            scaling.settled(state, new, gradients) if state.scaling else new,
+            widened(scaling.settled(state, new, gradients) if state.scaling else new),
             {name: total + measured[name] for name, total in sums.items()},
             ops.cond(constants.watches, lambda: backend.squared_norms(gradients), lambda: norms),
         )
@@ -162,19 +186,16 @@ class Program:
         self, values: list[Tensor], arrays: dict[str, Tensor], indices: Tensor
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """Each example's measures, with dropout off, and a sample of the layers' activations."""
-        network, seen = self.network, dict[str, Tensor]()
-
-        def predict(x: Tensor) -> Tensor:
-            seen.update(network.forward(network.layers[self._skipped :], x, training=False))
-            return seen[network.layers[-1].name]
+        network, layers = self.network, self.network.layers[self._skipped :]
 
         def sample(x: Tensor) -> Tensor:
             count = max(_FEWEST_WATCHED_EXAMPLES, _WATCHED_VALUES // prod(x.shape[1:]))
             return x[:count] if count < x.shape[0] else x
 
-        with _scope(network.variables, values):
-            measures = self.task.measure(predict, _gather(arrays, indices), {}, self._card)
-        return measures, {name: sample(seen[name]) for name in network.watched if name in seen}
+        batch = _gather(arrays, indices)
+        measures, seen = score(network, layers, self.task, self._card, values, batch, indices)
+        watched = {name: seen[name] for name in network.watched if ops.is_tensor(seen.get(name))}
+        return measures, {name: sample(x) for name, x in watched.items()}
 
     def _augmented(self, x: Tensor, given: dict[str, Any], counter: Tensor) -> Tensor:
         draws = iter(range(_DRAWS_PER_STEP))
@@ -205,7 +226,7 @@ class Program:
             return {COST: sums["loss"]} | sums
 
         def predict(x: Tensor) -> Tensor:
-            passes.append(self._trained.forward(layers[self._skipped :], x, training=True))
+            passes.append(self._trained.forward(layers[self._skipped :], x, True, factored=True))
             return passes[-1][layers[-1].name]
 
         def cost_of(head: Output) -> Tensor:
@@ -221,7 +242,11 @@ class Program:
 
 
 def _scope(variables: list[Any], values: list[Tensor]) -> Any:
-    return keras.StatelessScope(list(zip(variables, values, strict=True)))
+    """Filled after it is made, as its constructor would refuse a narrowed table."""
+    scope = keras.StatelessScope()
+    for pair in zip(variables, values, strict=True):
+        scope.add_update(pair)
+    return scope
 
 
 def _gather(arrays: Mapping[str, Tensor], indices: Tensor) -> dict[str, Tensor]:

@@ -28,9 +28,8 @@ def find_rate(recipe: Recipe, plan: Plan) -> RateTest:
     factors = _RATES / optimizer.learning_rate
     margin = 3 if isinstance(optimizer, SGD) else 10  # it does best much nearer to the edge
     raw: list[float] = []
-    for loss in _losses(
-        Trainer(recipe.during(1), plan, starting_weights(recipe.experiment)), factors
-    ):
+    start = starting_weights(recipe.experiment, recipe.dataset.card)
+    for loss in _losses(Trainer(recipe.during(1), plan, start), factors):
         if not math.isfinite(loss):
             break
         raw.append(loss)

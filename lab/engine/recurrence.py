@@ -18,9 +18,14 @@ _PROBES = 8  # orthogonal gradients are sent back, in place of one for every uni
 
 
 def directions_of(
-    skeleton: Skeleton, layer: Recurrent, weights: list[Array], given: Signal, steps: int
+    skeleton: Skeleton,
+    layer: Recurrent,
+    weights: list[Array],
+    given: Signal,
+    steps: int,
+    first: Array,
 ) -> dict[str, Direction]:
-    """For the first example that it is `given`, and its first `steps`."""
+    """For the first example that it is `given`, and its first `steps`. States start at `first`."""
     x = given.x[0]
     real = np.ones(len(x), bool) if given.mask is None else given.mask[0]
     noise = np.random.default_rng(0).normal(size=(layer.units, min(layer.units, _PROBES)))
@@ -33,7 +38,7 @@ def directions_of(
             biases[place] = bias
         order = slice(None, None, -1 if way else 1)
         inputs = x[order] @ kernel + biases[0], real[order].copy()
-        results = skeleton.compiled(_read, layer)(*inputs, recurrent, biases[1], probes)
+        results = skeleton.compiled(_read, layer)(*inputs, recurrent, biases[1], probes, first)
         history, gradients = (np.asarray(result, float)[order][:steps] for result in results)
         history[~real[:steps], len(layer.state_names) :] = np.nan  # no gate acts on padding
         states = dict(
@@ -52,6 +57,7 @@ def _read(
     kernel: Tensor,
     bias: Tensor,
     probes: Tensor,
+    first: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """Steps × states and gates × units, and steps × states × probes × units."""
     count = len(layer.state_names)
@@ -64,7 +70,7 @@ def _read(
         return after, after
 
     def run(nudges: list[Tensor]) -> tuple[Tensor, Tensor]:
-        start = ops.zeros((count + len(layer.gate_names), *probes.shape))
+        start = ops.zeros((count + len(layer.gate_names), *probes.shape)) + first
         last, history = ops.scan(step, start, (inputs, real, nudges[0]))
         return ops.sum(last[0] * probes), history[:, :, 0]
 

@@ -17,6 +17,7 @@ from lab.layers.convolution import Filtering
 from lab.layers.core import Dense
 from lab.settings import Tensor
 from lab.store import Snapshot
+from lab.tasks.labelling import Labelling
 
 
 def _everywhere(
@@ -36,7 +37,7 @@ def _everywhere(
 
     shapes = {name: (FEWEST, *(skeleton.analysis.shape_of(name) or ())) for name in names}
     nudges = [shift if name == start else ops.zeros(shape) for name, shape in shapes.items()]
-    gradients = map(ops.convert_to_tensor, backend.gradients(score, nudges)[0])
+    gradients = backend.gradients(score, nudges)[0]
     return dict(zip(names, gradients, strict=True))
 
 
@@ -48,6 +49,7 @@ def slopes(
     skeleton, x = kept.skeleton, np.stack([example] * FEWEST).astype(np.float32)
     name = name if name == INPUT else skeleton.row(name).name
     compiled = skeleton.compiled(_everywhere, start)
+    assert isinstance(skeleton.task, Labelling)
     given = kept.values, x, skeleton.task.evidence(skeleton.card, output)
     pairs = shifts.astype(np.float32)[padded(np.arange(len(shifts)), FEWEST)]
     return np.concatenate([compiled(*given, pair)[name] for pair in pairs])[: len(shifts)]

@@ -35,7 +35,9 @@ class Constants(NamedTuple):
     optimizer_numbers: dict[str, Any]
     shaping: dict[str, Tensor]
     augmentation: dict[str, Any]  # its numbers, its seed, and the channels' axes
-    seeds: list[Tensor]
+    seeds: list[Tensor]  # of the layers
+    seed: Tensor  # of what the task draws
+    buckets: Tensor  # each example's, if there are any
     watches: Tensor  # whether to measure the gradients
 
 

@@ -13,7 +13,9 @@ import numpy as np
 import lab
 from lab import formatting
 from lab.architecture import Analysis, Row
+from lab.architecture.sight import fewest_steps
 from lab.architecture.wiring import behind_preparation
+from lab.arithmetic import UNKNOWN
 from lab.data import DataCard, Dataset
 from lab.data.locating import BUNDLED, locate
 from lab.data.split import numbered
@@ -25,7 +27,7 @@ from lab.layers.core import Output
 from lab.layers.preprocessing import Normalization
 from lab.schedules import Constant
 from lab.store import Run
-from lab.weights import pretrained_in
+from lab.weights import pretrained_in, with_vectors_in
 
 _TEMPLATES, _LAB = Path(__file__).parent / "templates", Path(lab.__file__).parent
 _PACKAGES = "keras numpy pandas pyarrow pillow pillow-heif psutil regex charset-normalizer"
@@ -46,10 +48,11 @@ def write_bundle(run: Run, dataset: Dataset | None, folder: Path) -> None:
             file.write(f"It leaves out the run's {formatting.listing(left_out, 10)}.\n")
     backend = run.status.plan.backend if run.status.plan else "tensorflow"
     pins = [f"{name}=={version(name)}" for name in _PACKAGES.split()]
+    shortest = {"shortest": fewest_steps(analysis)} if card.is_of_any_length else {}
     texts = {
         "requirements.txt": "\n".join([*pins, f"{backend}=={run.status.versions[backend]}", ""]),
         "network.py": keras_code(_with_preparation(analysis, card)),
-        "encoding.json": json.dumps(card.encoding, indent=1),
+        "encoding.json": json.dumps(card.encoding | shortest, indent=1),
         "training.json": json.dumps(_training(experiment, analysis, card, folder), indent=1),
     }
     for name, text in texts.items():
@@ -62,7 +65,8 @@ def _with_preparation(analysis: Analysis, card: DataCard) -> Analysis:
     for layer in behind_preparation(analysis.layers, card):
         row = own.get(layer.name) or Row(layer, layer, output_shape=analysis.input_shape)
         rows.append(row._replace(layer=layer))
-    return replace(analysis, rows=tuple(rows))
+    steps = UNKNOWN if card.is_of_any_length else analysis.input_shape[0]
+    return replace(analysis, input_shape=(steps, *analysis.input_shape[1:]), rows=tuple(rows))
 
 
 def _split(dataset: Dataset | None) -> Any:
@@ -90,6 +94,7 @@ def _training(
 ) -> dict[str, Any]:
     assert experiment.data
     training, pretrained = experiment.training, {x.name for x in pretrained_in(experiment)}
+    pretrained |= {layer.name for layer, _ in with_vectors_in(experiment, card)}
     optimizer = training.optimizer.model_dump(exclude_none=True)
     # On a CPU, TensorFlow's gradient of a strided 1×1 convolution can write outside its buffer.
     is_risky = any(

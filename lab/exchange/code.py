@@ -17,8 +17,9 @@ from lab.arithmetic import known
 from lab.layers import Layer, Signal
 from lab.layers.attention import MultiHeadAttention
 from lab.layers.base import INPUT, INSIDE
+from lab.layers.decoding import TARGET
 
-_RESERVED = {"x", "i", "keras", "layers", "ops", "inputs", "range", *keyword.kwlist}
+_RESERVED = {"x", "i", "keras", "layers", "ops", "inputs", "target", "range", *keyword.kwlist}
 _POSITIONAL = ("filters", "units", "kernel_size", "pool_size", "rate", "target_shape")
 _UNBROKEN = "\0"  # a space at which a line may not wrap
 _SCRIPT = """import keras
@@ -122,12 +123,17 @@ class _Script:
 
 def keras_code(analysis: Analysis) -> str:
     script, shape = _Script(analysis.checked()), tuple(map(known, analysis.input_shape))
-    outputs = flow(script.keras, analysis.layers, _Code("inputs"), script.apply, script.hold)
-    results = [outputs[name].x for name in script.results]
+    inputs: Any = _Code("inputs")
     lines = [f'inputs = keras.Input({_spelt(shape)}, name="{INPUT}")']
+    if analysis.sources[1:]:
+        inputs = [inputs, _Code("target")]
+        lines.append(f'target = keras.Input((None,), name="{TARGET}")')
+    outputs = flow(script.keras, analysis.layers, inputs, script.apply, script.hold)
+    results = [outputs[name].x for name in script.results]
     for item in folded(analysis):
         lines += _statements(item, script) if not item.is_block else _block(item, script)
-    lines.append(f"return keras.Model(inputs, {_spelt(results if results[1:] else results[0])})")
+    last = _spelt(results if results[1:] else results[0])
+    lines.append(f"return keras.Model({_spelt(inputs)}, {last})")
     body = re.sub(r"\n{3,}", "\n\n", "\n".join(map(_wrapped, lines)))
     imports = "layers, ops" if re.search(r"[ (]ops\.", body) else "layers"
     return _SCRIPT.format(imports=imports, body=body)

@@ -51,6 +51,7 @@ def _column(help: str) -> Any:
     return about(help, min_length=1, show="never")
 
 
+Level = Literal["words", "characters"]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
@@ -102,7 +103,12 @@ class Data(Settings):
     ] = None
 
     window: Annotated[
-        int | None, about("Cut the series into windows of this many rows.", ge=1, le=_MAX_STEPS)
+        int | None,
+        about(
+            "Rows in a series's window; or the words to each side that are a word's context.",
+            ge=1,
+            le=_MAX_STEPS,
+        ),
     ] = None
     horizon: Annotated[int, about("How many steps ahead to forecast.", ge=1, le=10_000)] = 1
     stride: Annotated[int, about("Rows from one window to the next.", ge=1, le=_MAX_STEPS)] = 1
@@ -116,10 +122,27 @@ class Data(Settings):
             "Steps to pad or cut to. Left out: the longest, but for outliers.", ge=1, le=_MAX_STEPS
         ),
     ] = None
-    tokens: Annotated[Literal["words", "characters"], about("What a text is cut into.")] = "words"
+    tokens: Annotated[
+        Level | None, about("What a text is cut into. Left out: what suits the task and the text.")
+    ] = None
+    target_tokens: Annotated[
+        Level | None, about("What a target text is cut into. Words are what spaces separate.")
+    ] = None
     vocabulary: Annotated[
         int, about("The most tokens to know. Any other is unknown.", ge=1, le=10**7)
     ] = 20_000
+    min_count: Annotated[
+        int | None,
+        about("Rarer tokens are unknown. Left out: 2 among many, and 5 for word vectors.", ge=1),
+    ] = None
+    method: Annotated[
+        Literal["skip_gram", "cbow", "glove"],
+        about("Word vectors predict the context, the word, or how often two words meet."),
+    ] = "skip_gram"
+    negatives: Annotated[int, about("Noise words to tell each real pair from.", ge=1, le=1000)] = 5
+    subsample: Annotated[
+        float, about("Words commoner than this share are often skipped. 0 skips none.", ge=0, le=1)
+    ] = 1e-3
     audio: Annotated[
         Literal["log_mel", "waveform"], about("40 energies every 10 ms, or the samples themselves.")
     ] = "log_mel"

@@ -8,7 +8,7 @@ from lab.experiment.branches import as_type, searched_setting
 from lab.experiment.parts import Dimensions, Experiment, free_name
 from lab.experiment.paths import setting_at, with_values
 from lab.experiment.validation import validate
-from lab.layers import Layer
+from lab.layers import Head, Layer
 from lab.layers.activations import Activation
 from lab.layers.base import INPUT
 from lab.layers.core import Dense, Output
@@ -125,8 +125,10 @@ def rename_layer(experiment: Experiment, old: str, new: str) -> Experiment:
 
 def unsized(experiment: Experiment) -> Experiment:
     """Without the sizes that were fixed for other data, or for none, so that data decides."""
-    decided = {"Output": {"units": None, "activation": None}, "Embedding": {"input_dim": None}}
-    layers = [layer.but(**decided.get(layer.type, {})) for layer in experiment.model.layers]
+    decided = {"Output": Head._fields, "Embedding": ("input_dim",), "Decoder": ("steps",)}
+    layers = [
+        layer.but(**dict.fromkeys(decided.get(layer.type, ()))) for layer in experiment.model.layers
+    ]
     match layers[-2:]:
         case [
             Dense(activation="linear", repeat=1) as dense,

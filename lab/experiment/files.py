@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from lab.errors import Refusal
-from lab.experiment.parts import Experiment
+from lab.experiment.parts import Experiment, with_parts_apart
 from lab.experiment.validation import validate
 
 MAX_BYTES = 256_000
@@ -75,6 +75,7 @@ def dump_experiment(experiment: Experiment) -> str:
     So is its parent, whose id would name another run in another workspace.
     """
     document = experiment.model_dump(mode="json", exclude_defaults=True, exclude={"parent"})
+    document["model"] = with_parts_apart(document["model"])
     yaml = YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 200

@@ -19,6 +19,7 @@ from lab.experiment.data import Data
 from lab.experiment.training import MAX_SEED, Training
 from lab.layers import Layer, Shape
 from lab.layers.base import INPUT
+from lab.layers.decoding import Decoder
 from lab.layers.fields import MAX_SIZE, Penalty, Regularizer
 from lab.layers.initializers import Initializer
 from lab.layers.reshaping import MAX_RANK
@@ -26,6 +27,7 @@ from lab.settings import Settings, about
 
 MAX_LAYERS = 1000
 MAX_TRIALS = 10_000
+ENCODER, DECODER = "encoder", "decoder"
 
 
 def free_name(layer_type: str, taken: Container[str]) -> str:
@@ -40,6 +42,31 @@ def unique_name(wanted: str, taken: set[str]) -> str:
     names = (f"{name}_{number}" if number > 1 else name for number in count(1))
     taken.add(name := next(each for each in names if each not in taken and each != INPUT))
     return name
+
+
+def with_parts_joined(model: Any) -> Any:
+    """A file's `parts` as one list of layers, in which a Decoder starts the second part."""
+    if not isinstance(model, Mapping) or "parts" not in model:
+        return model
+    parts, rest = model["parts"], {key: x for key, x in model.items() if key != "parts"}
+    if "layers" in rest:
+        raise Refusal("give layers or parts, and not both.")
+    if not isinstance(parts, Mapping) or not all(isinstance(x, list) for x in parts.values()):
+        raise Refusal("parts needs a list of layers under each name.")
+    if len(parts) == 1 and DECODER not in parts:
+        return rest | {"layers": next(iter(parts.values()))}
+    if set(parts) != {ENCODER, DECODER}:
+        raise Refusal(f"parts must be {ENCODER} and {DECODER}; got {', '.join(map(str, parts))}.")
+    return rest | {"layers": [*parts[ENCODER], Decoder(name=DECODER), *parts[DECODER]]}
+
+
+def with_parts_apart(model: dict[str, Any]) -> dict[str, Any]:
+    """The other way, unless the Decoder has settings of its own."""
+    layers = model["layers"]
+    if (start := {"type": "Decoder", "name": DECODER}) not in layers:
+        return model
+    place, rest = layers.index(start), {key: x for key, x in model.items() if key != "layers"}
+    return rest | {"parts": {ENCODER: layers[:place], DECODER: layers[place + 1 :]}}
 
 
 class Model(Settings):
@@ -74,6 +101,11 @@ class Model(Settings):
             search={"low": 0, "high": 0.6},
         ),
     ] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_parts(cls, given: Any) -> Any:
+        return with_parts_joined(given)
 
     @field_validator("input", mode="before")
     @classmethod

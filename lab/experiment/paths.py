@@ -44,6 +44,8 @@ def setting_at(experiment: Experiment, path: str) -> Setting:
         if step == "type" and isinstance(value, Variant):
             whole = path.removesuffix(".type")
             raise Refusal(f"{path}: this type cannot change alone. Give values for {whole} itself.")
+        if value is experiment.model and step == "parts":
+            raise Refusal(f"{path}: a layer of any part goes by its name, as in model.layers.NAME.")
         if step not in children:
             raise Refusal(f"{path}: {unknown(kind, step, children)}")
         value = children[step]

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from lab.errors import Refusal
-from lab.experiment.parts import Experiment
+from lab.experiment.parts import Experiment, with_parts_joined
 
 _REQUIREMENTS = {
     "model_type": "must hold keys and values",
@@ -50,7 +50,7 @@ def _place(location: Sequence[int | str], document: Any) -> str:
     words = [str(step) for step in location if not isinstance(step, int)]
     if location[:2] == ("model", "layers") and len(location) > 2:
         position = int(location[2])
-        layer = document["model"]["layers"][position]
+        layer = with_parts_joined(document["model"])["layers"][position]
         given = layer if isinstance(layer, Mapping) else {}
         label = given.get("name") or f"layer {position + 1} ({given.get('type', 'no type')})"
         return " ".join([str(label), ".".join(words[2:])]).strip()

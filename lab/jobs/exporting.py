@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from math import prod
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,13 +24,15 @@ from lab.portable import inputs, layouts
 from lab.store import Run
 
 _EXAMPLES, _ROWS, _TOLERANCE = 24, 400, 1e-3
+_OUTPUTS = 2**22  # values that are compared, at most
 # It runs in the export's folder, and cannot import LayerLab.
 _CHECK = """import sys
 sys.modules["lab"] = None
 from pathlib import Path
 import numpy, network, predict
 scratch = Path(sys.argv[1])
-numpy.save(scratch / "y.npy", predict.model.predict(numpy.load(scratch / "x.npy"), verbose=0))
+x = list(numpy.load(scratch / "x.npz").values())
+numpy.save(scratch / "y.npy", predict.model.predict(x if x[1:] else x[0], verbose=0))
 for sample in sys.argv[2:]:
     (scratch / "answers.csv").write_text(predict.predict(sample).to_csv(), "utf-8")
 """
@@ -83,7 +86,9 @@ def _check(run: Run, dataset: Dataset | None, folder: Path, scratch: Path) -> Ex
     else:
         most = card.tokens or (255 if card.are_images else 2)
         x = np.random.default_rng(0).integers(0, most, (_EXAMPLES, *card.input_shape))
-    np.save(scratch / "x.npy", x := x.astype(np.float32))
+    x = x[: max(2, _OUTPUTS // prod(run.analysis().rows[-1].output_shape or ()))]
+    given, expected = inspector.ask(run.workspace, "raw_outputs", run, x)
+    np.savez(scratch / "x.npz", *given)
     samples = _raw_sample(dataset, card, scratch) if dataset else []
     options = worker_options(chosen_backend())
     options["cwd"] = folder
@@ -92,7 +97,6 @@ def _check(run: Run, dataset: Dataset | None, folder: Path, scratch: Path) -> Ex
     with subprocess.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace", **options
     ) as process:
-        expected = inspector.outputs(run, x)
         tables = [pd.read_csv(io.StringIO(predict([run], each).to_csv())) for each in samples]
         log = process.communicate()[1]
     if process.returncode:
@@ -101,7 +105,9 @@ def _check(run: Run, dataset: Dataset | None, folder: Path, scratch: Path) -> Ex
     is_same = errors.max() <= _TOLERANCE + 1e-6 * np.abs(expected / (card.target_scale or 1)).max()
     for ours in (table.select_dtypes("floating") for table in tables):
         theirs = pd.read_csv(scratch / "answers.csv")[ours.columns]
-        is_same &= np.allclose(ours, theirs, 1e-5, _TOLERANCE * max(card.target_scale or [1]))
+        is_same &= np.allclose(
+            ours, theirs, 1e-5, _TOLERANCE * max(card.target_scale or [1]), equal_nan=True
+        )
     if not is_same:
         raise Refusal("the export answers differently from the run, so it was not written.")
     return Exported(folder, len(x), dataset is not None, float(errors.max()))
@@ -109,8 +115,12 @@ def _check(run: Run, dataset: Dataset | None, folder: Path, scratch: Path) -> Ex
 
 def _raw_sample(dataset: Dataset, card: DataCard, scratch: Path) -> list[Path]:
     """A few of the source's files or rows, as they were given. Arrays need no preparing."""
-    if "kind" not in card.learned:
+    if card.learned.get("kind", "arrays") == "arrays":
         return []
+    if card.is_of_any_length and card.kind == "text":
+        lines = (" ".join(dataset.examples.label_of(i).split()) for i in dataset.mixed("train")[:4])
+        (path := scratch / "sample.txt").write_text("\n".join(lines), "utf-8")
+        return [path]
     with inputs.opened(locate(dataset.data.source), card.encoding, True) as (rows, encoding):
         if "file" not in encoding:
             cells = rows.sheet.cells.iloc[: _ROWS + encoding.get("window", 0)]

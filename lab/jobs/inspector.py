@@ -22,33 +22,50 @@ from lab.errors import Refusal
 from lab.jobs.service import Service
 from lab.plan import chosen_backend, core_count
 from lab.portable.batch import quietly
+from lab.portable.decoding import Decoding
 from lab.store import Run, Workspace
 from lab.store.files import replacing
 
 # The sets of scores that `evaluate` gives, and their titles.
-SCORED = {
+_SCORED = {
     "metrics": "network",
     "with_crops": "with crops",
+    "greedy": "greedy",
     "linear_baseline": "linear",
+    "ngram_baseline": "n-gram",
     "baseline": "trivial",
 }
 _BYTES_PER_QUESTION, _MACS_PER_QUESTION = 2**24, 10**10
 _FEWEST, _MOST = 16, 4096  # examples in a question
-_ANSWERERS = ("kept", "evaluation", "inspection", "slopes")  # in lab.engine
+_ANSWERERS = ("kept", "answering", "evaluation", "inspection", "slopes")  # in lab.engine
 
 
 def evaluate(
-    run: Run, source: str | None = None, part: str = "test", crops: bool = False
+    run: Run, source: str | None = None, part: str = "test", crops: bool = False, **options: Any
 ) -> dict[str, Any]:
-    """Score the kept model on a part of its data, or on another source."""
-    result: dict[str, Any] = ask(run.workspace, "evaluate", run, source, part, crops)
+    """Score the kept model on a part of its data, or on another source. `options` decode."""
+    how = Decoding.given(run.card.encoding, **options)
+    result: dict[str, Any] = ask(run.workspace, "evaluate", run, source, part, crops, how)
     return result
 
 
-def outputs(run: Run, x: Array, crops: bool = False, progress: Progress = quietly) -> Array:
-    """Probabilities, or numbers in the targets' units."""
+def side_by_side(result: dict[str, Any]) -> dict[str, dict[str, float | None]]:
+    """An evaluation's scores, each for the network and for whatever it is compared with."""
+    titles = _SCORED | ({"metrics": f"beam of {result['beam']}"} if "greedy" in result else {})
+    columns = {title: result[key] for key, title in titles.items() if result.get(key)}
+    return {name: {k: x.get(name) for k, x in columns.items()} for name in result["metrics"]}
+
+
+def outputs(
+    run: Run,
+    x: Array,
+    crops: bool = False,
+    progress: Progress = quietly,
+    how: Decoding | None = None,
+) -> Array:
+    """Probabilities, numbers in the targets' units, or decoded answers."""
     return in_parts(
-        lambda part: ask(run.workspace, "outputs", run, x[part], crops),
+        lambda part: ask(run.workspace, "outputs", run, x[part], crops, how or Decoding()),
         len(x),
         run.analysis(),
         progress,
@@ -60,7 +77,7 @@ def in_parts(
 ) -> Array:
     """Many examples go as many questions, so that progress shows and other askers get a turn."""
     fitting = _BYTES_PER_QUESTION // (4 * prod(analysis.input_shape))
-    most = max(_FEWEST, min(fitting, _MACS_PER_QUESTION // analysis.macs, _MOST))
+    most = max(_FEWEST, min(fitting, _MACS_PER_QUESTION // analysis.in_training.macs, _MOST))
     size, parts = 2 ** (most.bit_length() - 1), []
     for start in range(0, count, size):
         progress(start, count)

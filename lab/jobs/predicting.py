@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from lab.errors import Refusal
 from lab.jobs import inspector
+from lab.portable import words
 from lab.portable.answers import Answers, answer, tabulated
 from lab.portable.batch import Batch, Progress, quietly
+from lab.portable.decoding import Decoding
 from lab.portable.inputs import Source
 from lab.store import Run
 
@@ -24,7 +27,7 @@ def can_average(a: Run, b: Run) -> bool:
         )
         for each in (a.card.encoding, b.card.encoding)
     )
-    return first == second
+    return first == second and not a.card.is_of_any_length
 
 
 def predict(
@@ -33,8 +36,13 @@ def predict(
     crops: bool = False,
     steps: int | None = None,
     progress: Progress = quietly,
+    **options: Any,
 ) -> Answers:
+    """`options` are those of Decoding."""
     first, *others = runs
+    how = Decoding.given(first.card.encoding, **options)
+    if others and first.card.is_of_any_length:
+        raise Refusal(f"the answers of {first.experiment.task} cannot be averaged. Give one run.")
     for other in others:
         if not can_average(first, other):
             raise Refusal(f"{first.id} and {other.id} predict different things: no average fits.")
@@ -44,7 +52,7 @@ def predict(
         answer(
             source,
             run.card.encoding,
-            partial(inspector.outputs, run, crops=crops, progress=progress),
+            partial(inspector.outputs, run, crops=crops, progress=progress, how=how),
             steps,
             progress,
         )
@@ -62,3 +70,12 @@ def _averaged(each: list[Answers], first: Run) -> Answers:
     if target["classes"]:
         table = tabulated(Batch(table["input"].to_numpy(), mean), mean, target).table
     return replace(each[0], table=table.assign(**dict(zip(names, mean.T, strict=True))))
+
+
+def generate(run: Run, prompt: str, **options: Any) -> str:
+    """The prompt, and what a language model writes after it."""
+    if (encoding := run.card.encoding)["target"]["kind"] != "next":
+        raise Refusal(f"{run.id} is not a language model, so it cannot write on from a prompt.")
+    ids, how = words.encode([prompt], encoding)[0], Decoding.given(encoding, **options)
+    [written] = inspector.outputs(run, ids, how=how)["prediction"]
+    return words.joined([prompt, written] if prompt else [written], encoding)

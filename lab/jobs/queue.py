@@ -21,7 +21,7 @@ from lab.store.borrowing import with_borrowed
 from lab.store.records import Group, Origin
 from lab.store.workspace import number_in
 from lab.sweeps.space import checked_search
-from lab.weights import pretrained_in, weights_path
+from lab.weights import pretrained_in, vectors_for, weights_path, with_vectors_in
 
 E = TypeVar("E", Run, Sweep)
 
@@ -107,6 +107,8 @@ def _submit(
     recipe = recipe_in(workspace, anchored(experiment, Path.cwd()), progress)
     for layer in pretrained_in(recipe.experiment):
         weights_path(layer)
+    for pair in with_vectors_in(recipe.experiment, recipe.dataset.card):
+        vectors_for(*pair)
     entry = workspace.reserve(kind)
     entry.create(recipe.experiment, recipe.objective, planned, **header)
     queue.add(entry.id)

@@ -9,7 +9,7 @@ __all__ = ["Head", "Layer", "Misfit", "Needs", "Shape", "Signal"]
 # In the order of the menus and the reference.
 _FAMILIES = (
     "core convolution pooling recurrent attention activations normalization preprocessing "
-    "regularization reshaping resizing merging blocks pretrained"
+    "regularization reshaping resizing merging blocks pretrained decoding"
 )
 for _family in _FAMILIES.split():
     import_module(f"{__name__}.{_family}")

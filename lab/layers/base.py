@@ -7,7 +7,7 @@ that writes down what they do, so they must not look inside a tensor.
 import re
 from collections.abc import Sequence
 from math import prod
-from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, SerializeAsAny, field_validator
 
@@ -22,6 +22,8 @@ from lab.settings import Tensor, Variant, about
 Shape = tuple[int, ...]  # without the batch, channels last; a size may be UNKNOWN
 Keras = Any
 KerasLayer = Any
+# A head answers at each step; or, of a whole vocabulary, is asked about a sample in training.
+Layout = Literal["steps", "sampled"]
 
 INPUT = "input"
 INSIDE = "."  # joins a block's name to those of its parts. No name of the user's has it.
@@ -59,6 +61,7 @@ class Head(NamedTuple):
 
     units: int
     activation: str
+    layout: Layout | None = None
 
 
 class Needs(NamedTuple):
@@ -67,6 +70,12 @@ class Needs(NamedTuple):
     head: Head
     tokens: int  # the inputs are ids below this; 0 if they are not ids
     is_text: bool = False  # id 0 is padding
+    target_steps: int = 0  # if a decoder reads the target
+
+    @property
+    def in_decoder(self) -> "Needs":
+        """It reads the head's ids, and one more that starts an answer."""
+        return self._replace(tokens=self.head.units + 1)
 
 
 class Signal(NamedTuple):

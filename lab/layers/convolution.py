@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from lab import formatting
 from lab.arithmetic import named
 from lab.layers import fields
-from lab.layers.base import Keras, KerasLayer, Layer, Misfit, Repeatable, Shape, Signal
+from lab.layers.base import Keras, KerasLayer, Layer, Misfit, Needs, Repeatable, Shape, Signal
 from lab.layers.core import Affine, Biased
 from lab.layers.fields import MAX_SIZE, Penalty
 from lab.layers.initializers import Initializer
@@ -49,6 +49,13 @@ class Filtering(Sliding, Repeatable, Biased):
         return (
             f"{getattr(self, 'filters', '')} filters of {size}{stride}, {self.activation}".strip()
         )
+
+    def fitted(self, needs: Needs | None) -> Self:
+        """With a stride, where "same" puts its zeros depends on the length of the batch."""
+        if not (needs and needs.head.layout and self.axes == 1 and self.padding == "same"):
+            return self
+        [window] = self.windows()
+        return self.but(padding=window.extent // 2) if window.stride > 1 else self
 
     def windows(self) -> list[Window]:
         settings = (self.kernel_size, self.strides, self.padding, self.dilation_rate)

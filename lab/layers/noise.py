@@ -12,8 +12,11 @@ from lab.layers.base import Shape
 from lab.settings import Tensor
 
 
-def uniform(shape: Shape, key: Tensor) -> Tensor:
-    """Values in [0, 1], decided by the two integers in `key`."""
+def uniform(shape: Shape, key: Tensor, rows: Tensor | None = None) -> Tensor:
+    """Values in [0, 1], decided by the two integers in `key`.
+
+    Given a number for each of the `rows`, a row's values do not depend on its place.
+    """
     from keras import ops
 
     def mixed(x: Tensor) -> Tensor:  # the 32-bit finaliser of MurmurHash3
@@ -23,4 +26,6 @@ def uniform(shape: Shape, key: Tensor) -> Tensor:
 
     seed, counter = ops.unstack(ops.cast(key, "uint32"))
     positions = ops.cast(ops.reshape(ops.arange(prod(shape)), shape), "uint32")
+    if rows is not None:
+        positions = positions[:1] + mixed(ops.cast(rows, "uint32"))[:, None]
     return ops.cast(mixed(positions + mixed(seed + mixed(counter))), "float32") * 2.0**-32

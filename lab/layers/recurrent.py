@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
 
 from lab.layers import fields
-from lab.layers.base import Keras, KerasLayer, Layer, Repeatable, Shape, Weight
+from lab.layers.base import Keras, KerasLayer, Layer, Repeatable, Shape, Signal, Weight
 from lab.layers.core import Affine
 from lab.layers.fields import Penalty
 from lab.layers.initializers import Initializer
@@ -63,7 +63,7 @@ class Recurrent(Repeatable, Affine):
     def mask_after(self, *masks: Tensor | None) -> Tensor | None:
         return masks[0] if self.return_sequences else None
 
-    def shape_after(self, shape: Shape) -> Shape:
+    def shape_after(self, shape: Shape, *state: Shape) -> Shape:
         self.require_rank(shape, 2, _NO_STEPS if len(shape) == 1 else "")
         width = self.units * self.directions
         return (shape[0], width) if self.return_sequences else (width,)
@@ -71,17 +71,17 @@ class Recurrent(Repeatable, Affine):
     def bias_shape(self) -> Shape:
         return (self.gates * self.units,)
 
-    def weights(self, shape: Shape) -> list[Weight]:
+    def weights(self, shape: Shape, *state: Shape) -> list[Weight]:
         width = self.gates * self.units
         shapes: list[Shape] = [(shape[-1], width), (self.units, width)]
         shapes += [self.bias_shape()] * self.use_bias
         return [Weight(each) for each in shapes] * self.directions
 
-    def macs(self, shape: Shape) -> int:
+    def macs(self, shape: Shape, *state: Shape) -> int:
         steps, features = shape
         return self.directions * steps * (features + self.units) * self.gates * self.units
 
-    def workings(self, shape: Shape) -> int:
+    def workings(self, shape: Shape, *state: Shape) -> int:
         """At each step: the gates, and each state before and after it."""
         kept = self.gates + 2 * len(self.state_names)
         return self.directions * shape[0] * kept * self.units
@@ -95,6 +95,12 @@ class Recurrent(Repeatable, Affine):
             return kind(**arguments)
         frozen = {} if self.trainable else {"trainable": False}
         return keras.layers.Bidirectional(kind(**arguments), name=self.name, **frozen)
+
+    def connect(self, keras: Keras, built: KerasLayer, *signals: Signal, **mode: Any) -> Tensor:
+        """In a decoder, a second signal is where each of its states starts."""
+        for start in signals[1:]:
+            mode["initial_state"] = [start.x] * len(self.state_names)
+        return super().connect(keras, built, signals[0], **mode)
 
     @abstractmethod
     def step(

@@ -13,7 +13,8 @@ from lab.portable.batch import Array, Batch, Encoding, Progress, Skipped, naming
 from lab.portable.layouts import Rows
 
 MAX_STEPS = 10_000
-Model = Callable[[Array], Array]  # gives probabilities, or numbers in the targets' own units
+# It gives probabilities, numbers in the targets' own units, or decoded records.
+Model = Callable[[Array], Array]
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,9 @@ def answer(
 
 def tabulated(batch: Batch, outputs: Array, target: Encoding) -> Answers:
     names = np.array(target["classes"], object)
-    if target["kind"] == "class":
+    if outputs.dtype.names:
+        best = {name: outputs[name] for name in outputs.dtype.names}
+    elif target["kind"] == "class":
         best = {"prediction": names[outputs.argmax(axis=1)], "confidence": outputs.max(axis=1)}
     elif target["kind"] == "labels":
         best = {"prediction": np.array(["; ".join(names[row]) for row in outputs >= 0.5], object)}

@@ -10,7 +10,17 @@ import pandas as pd
 
 from lab.errors import Refusal
 from lab.portable import cells, pictures, targets
-from lab.portable.batch import PART_NAMES, PARTS, Array, Batch, Encoding, require_memory, sizes
+from lab.portable.batch import (
+    PADDING,
+    PART_NAMES,
+    PARTS,
+    Array,
+    Batch,
+    Encoding,
+    is_of_any_length,
+    require_memory,
+    sizes,
+)
 
 _SUFFIXES = {"": "train", **{f"_{key}": part for key, part in PART_NAMES.items()}}
 
@@ -46,7 +56,7 @@ def load(path: Path) -> dict[str, Array]:
         raise Refusal(f"it is not a readable {path.suffix} file: {error}.") from None
 
 
-def joined(arrays: dict[str, Array], target_kind: str | None) -> Batch:
+def joined(arrays: dict[str, Array], target_kind: str | None, of_any_length: bool = False) -> Batch:
     """All the parts in one. Classes are still as the file spells them."""
     xs: list[Array] = []
     ys: list[Array] = []
@@ -60,6 +70,8 @@ def joined(arrays: dict[str, Array], target_kind: str | None) -> Batch:
         if PARTS.index(part) in parts:
             raise Refusal(f"it has two arrays for the {part} part. Remove {x_key} or the other.")
         x = as_inputs(arrays[x_key], x_key)
+        if (lengths := arrays.get(f"lengths{suffix}")) is not None and of_any_length:
+            x = _padded_after(x, lengths, f"lengths{suffix}")
         if xs and (x.shape[1:], x.dtype) != (xs[0].shape[1:], xs[0].dtype):
             first, this = (f"{sizes(a.shape[1:])} {a.dtype}" for a in (xs[0], x))
             raise Refusal(f"examples in {x_key} are {this}, but earlier ones are {first}.")
@@ -87,6 +99,8 @@ def joined(arrays: dict[str, Array], target_kind: str | None) -> Batch:
 def read_new(arrays: dict[str, Array], encoding: Encoding, labelled: bool) -> Batch:
     """For a trained run. An x on its own may be one example."""
     target = encoding["target"]
+    if is_of_any_length(encoding):
+        return _new_sequences(arrays, encoding, labelled)
     if list(arrays) == ["x"] and not labelled and _is_like(arrays["x"].shape, encoding["shape"]):
         arrays = {"x": arrays["x"][None]}
     batch = joined(arrays, target["kind"] if labelled else None)
@@ -98,6 +112,35 @@ def read_new(arrays: dict[str, Array], encoding: Encoding, labelled: bool) -> Ba
     elif y is not None and y.shape[1] != (count := len(target["classes"] or target["columns"])):
         raise Refusal(f"it has {y.shape[1]} targets, and the run has {count}.")
     return Batch(batch.names, fitted(batch.x, encoding), y, batch.part)
+
+
+def _padded_after(x: Array, lengths: Array, name: str) -> Array:
+    is_fit = lengths.dtype.kind in "iu" and lengths.shape == x.shape[:1]
+    if not is_fit or not 0 < lengths.min() <= lengths.max() <= x.shape[1]:
+        raise Refusal(f"{name} needs a whole number from 1 to {x.shape[1]} for each example.")
+    is_real = np.arange(x.shape[1]) < lengths[:, None]
+    return np.where(is_real[..., None], as_steps(x), np.float32(PADDING))
+
+
+def as_steps(x: Array) -> Array:
+    """Examples × steps × features."""
+    return x.reshape(*x.shape[:2], -1).astype(np.float32, copy=False)
+
+
+def _new_sequences(arrays: dict[str, Array], encoding: Encoding, labelled: bool) -> Batch:
+    width = encoding["shape"][-1]
+    if list(arrays) == ["x"] and arrays["x"].ndim < 2 + (width > 1):
+        arrays = {"x": arrays["x"][None]}
+    batch = joined(arrays, encoding["target"]["kind"] if labelled else None, True)
+    if (x := as_steps(batch.x)).shape[-1] != width:
+        raise Refusal(f"a step has {x.shape[-1]} numbers, but the run takes {width}.")
+    y = None if batch.y is None else targets.spelled(batch.y.tolist(), encoding["target"])
+    return Batch(batch.names, x, y, batch.part)
+
+
+def read_steps(file: IO[bytes]) -> Array:
+    steps: Array = as_steps(read_one(file)[None])[0]
+    return steps
 
 
 def read_one(file: IO[bytes]) -> Array:
@@ -146,6 +189,10 @@ def as_inputs(x: Array, name: str) -> Array:
 
 def _as_targets(y: Array, name: str, kind: str) -> Array:
     if kind == "class":
+        return _as_labels(y, name)
+    if kind == "transcript":
+        if y.ndim != 1 or y.dtype.kind not in "SU":
+            raise Refusal(f"{name} needs a text for each example; got {y.dtype} {y.shape}.")
         return _as_labels(y, name)
     if kind == "future":
         raise Refusal("a forecast needs a table of the series. For ready windows, use regress.")

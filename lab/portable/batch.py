@@ -30,6 +30,8 @@ PART_NAMES = {
 }
 PADDING = -1e9  # fills a short sequence of numbers. Zero will not do: silence is real.
 UNKNOWN_LABEL = -1
+# Kinds of target: a text that a network spells out, and what running text offers by itself.
+SPELLED, OF_A_CORPUS = ("text", "transcript"), ("next", "context")
 
 
 class Skipped(TypedDict):
@@ -58,6 +60,36 @@ class Batch:
             name: each[kept] for name, each in vars(self).items() if isinstance(each, np.ndarray)
         }
         return replace(self, **arrays)
+
+    def without(self, reasons: dict[int, str]) -> Self:
+        """The examples at these places are skipped."""
+        lost = [Skipped(item=described(self.names[i]), reason=why) for i, why in reasons.items()]
+        if len(lost) == len(self.x):
+            raise Refusal(f"no example is left. For {lost[0]['item']}, {lost[0]['reason']}.")
+        kept = self.only(~np.isin(np.arange(len(self.x)), list(reasons)))
+        return replace(kept, skipped=[*self.skipped, *lost])
+
+
+def real_steps(x: Array) -> Array:
+    """How many each example has, of ids or of numbers, before its padding."""
+    return np.asarray(np.count_nonzero(x if x.ndim == 2 else x[..., 0] != PADDING, axis=1))
+
+
+def with_width(x: Array, steps: int) -> Array:
+    """Cut or padded to so many."""
+    if steps <= x.shape[1]:
+        return x[:, :steps]
+    margins = [(0, 0), (0, steps - x.shape[1]), (0, 0)][: x.ndim]
+    return np.pad(x, margins, constant_values=0 if x.ndim == 2 else PADDING)
+
+
+def rows_of(values: Array, width: int) -> Array:
+    """The last is filled up with zeros."""
+    return np.pad(values, (0, -len(values) % width)).reshape(-1, width)
+
+
+def is_of_any_length(encoding: Encoding) -> bool:
+    return encoding["target"]["kind"] in SPELLED + OF_A_CORPUS
 
 
 def quietly(done: int, total: int) -> None:

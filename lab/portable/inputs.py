@@ -11,16 +11,13 @@ import numpy as np
 import pandas as pd
 
 from lab.errors import Refusal
-from lab.portable import arrays, cells, files, listing, sequences, sheets, targets
+from lab.portable import arrays, cells, corpus, files, listing, sequences, sheets, targets
 from lab.portable.batch import (
-    PART_NAMES,
-    PARTS,
+    OF_A_CORPUS,
     Array,
     Batch,
     Encoding,
     Progress,
-    Skipped,
-    described,
     quietly,
 )
 from lab.portable.layouts import Rows, lay_out
@@ -34,6 +31,9 @@ def read(
     source: Source, encoding: Encoding, labelled: bool = False, progress: Progress = quietly
 ) -> Batch:
     """If `labelled`, the targets are read too, and an example without one is skipped."""
+    if labelled and encoding["target"]["kind"] in OF_A_CORPUS:
+        assert isinstance(source, str | os.PathLike)
+        return corpus.read(_existing(source), encoding, progress)
     if isinstance(source, str | os.PathLike) and arrays.is_arrays(path := _existing(source)):
         if encoding["kind"] not in ("images", "arrays"):
             raise Refusal("this run does not read arrays. Give data like its own.")
@@ -69,12 +69,12 @@ def opened(
             with listing.table(path, style, progress) as (sheet, beside):
                 yield rows(sheet, beside), encoding
         elif kind == "text" and not files.is_folder(path):
-            lines = sheets.as_text(path.read_bytes()).splitlines()
+            lines = corpus.text_in(path.read_bytes(), path.name).splitlines()
             yield rows(_given_sheet([x for x in lines if x.strip()], encoding), folder), encoding
         else:
             names = {"file": listing.FILE, "text": listing.TEXT, "split_column": listing.PART}
             target = encoding["target"] | {"columns": [listing.LABEL]}
-            sheet = listing.of_files(folder, kind, labelled, progress)
+            sheet = listing.of_files(folder, kind, labelled and target["kind"], progress)
             yield rows(sheet, folder), encoding | names | {"target": target}
 
 
@@ -86,6 +86,7 @@ def _is_listed_in_a_table(
         return True
     has_table = any(map(listing.is_table, folder.names))
     if not files.is_folder(path):
+        has_table |= labelled and encoding["target"]["kind"] == "text"  # pairs, in a .txt
         if has_table and not ("file" in encoding or kind == "text"):
             raise Refusal(f"this run reads {kind}, and not tables.")
         return has_table
@@ -112,7 +113,7 @@ def from_rows(rows: Rows, encoding: Encoding, labelled: bool) -> Batch:
         known["groups"] = groups[last]
     if time := sheet.find(encoding.get("time") or ""):
         known["times"] = cells.times(sheet, time)[last]
-    return replace(batch, part=parts_of(sheet, encoding)[last], **known)
+    return replace(batch, part=listing.parts_of(sheet, encoding)[last], **known)
 
 
 def group_keys(sheet: Sheet, encoding: Encoding) -> Array | None:
@@ -120,28 +121,14 @@ def group_keys(sheet: Sheet, encoding: Encoding) -> Array | None:
     return None if names is None else cells.keys(names).to_numpy(object)
 
 
-def parts_of(sheet: Sheet, encoding: Encoding) -> Array:
-    """Where the sheet puts each row. Without a word on it, in training."""
-    if not (name := sheet.find(encoding.get("split_column") or "")):
-        return np.zeros(len(sheet), np.int8)
-    places = {word: PARTS.index(part) for word, part in PART_NAMES.items()}
-    parts = sheet[name].str.lower().map(places | {"": 0})
-    if parts.isna().any():
-        row = parts.isna().idxmax()
-        raise Refusal(
-            f'row {row}, column {name}: "{sheet[name][row]}" is not train, validation or test.'
-        )
-    return np.asarray(parts, np.int8)
-
-
 def with_known_targets(batch: Batch, kind: str) -> Batch:
     assert batch.y is not None
     known = targets.is_known(batch.y, kind)
     if not known.any():
         raise Refusal("no example has a target.")
-    lost = [
-        Skipped(item=described(name), reason="it has no target") for name in batch.names[~known]
-    ]
-    batch = batch.only(known)
+    batch = batch.without(dict.fromkeys(np.flatnonzero(~known).tolist(), "it has no target"))
+    if kind == "transcript":
+        assert batch.y is not None
+        batch = batch.without(targets.too_long(batch.x, batch.y))
     assert batch.y is not None
-    return replace(batch, y=targets.stored(batch.y, kind), skipped=[*batch.skipped, *lost])
+    return replace(batch, y=targets.stored(batch.y, kind))

@@ -9,7 +9,17 @@ import pandas as pd
 
 from lab.errors import Refusal
 from lab.portable import arrays, cells, columns, files, listing, pictures, sequences, sounds, words
-from lab.portable.batch import Array, Batch, Encoding, Progress, Skipped, allocate, quietly
+from lab.portable.batch import (
+    Array,
+    Batch,
+    Encoding,
+    Progress,
+    Skipped,
+    allocate,
+    is_of_any_length,
+    quietly,
+    require_memory,
+)
 from lab.portable.sheets import Sheet
 
 IN_ORDER = ("recordings", "windows")
@@ -145,17 +155,26 @@ def _stacked(rows: Rows, encoding: Encoding) -> Batch:
     return _from_files(rows, encoding, decode, lambda: x)
 
 
-def _audio(rows: Rows, encoding: Encoding) -> Batch:
-    length, bands = encoding["length"], 1 if encoding["audio"] == "waveform" else sounds.BANDS
-    x = sequences.padded([np.empty((0, bands))] * len(rows.sheet), length)[0]
-    lengths = np.zeros(len(x), int)
+def _sequences(rows: Rows, encoding: Encoding) -> Batch:
+    """Sounds, or arrays of steps × features."""
+    is_audio, length = encoding["kind"] == "audio", encoding["length"]
+    bands = 1 if encoding.get("audio") == "waveform" else sounds.BANDS
+    width = bands if is_audio else encoding["shape"][-1]
+    found, lengths = [np.empty((0, width))] * len(rows.sheet), np.zeros(len(rows.sheet), int)
 
     def decode(index: int, file: IO[bytes]) -> None:
-        steps = sounds.decode(file, encoding)
-        x[index, : len(steps)], lengths[index] = steps[:length], len(steps)
+        steps = sounds.decode(file, encoding) if is_audio else arrays.read_steps(file)
+        if steps.shape[1] != width:
+            raise Refusal(f"a step has {steps.shape[1]} numbers, where the data has {width}")
+        found[index], lengths[index] = steps[:length].copy(), len(steps)
 
-    batch = _from_files(rows, encoding, decode, lambda: x)
+    require_memory((len(found), length or 1, width), 4, "Choose a smaller length.")
+    batch = _from_files(rows, encoding, decode, lambda: sequences.padded(found, length)[0])
     return replace(batch, notes=sequences.cut_note(lengths, length))
+
+
+def _arrays(rows: Rows, encoding: Encoding) -> Batch:
+    return (_sequences if is_of_any_length(encoding) else _stacked)(rows, encoding)
 
 
 _LAYOUTS = {
@@ -165,6 +184,6 @@ _LAYOUTS = {
     "recordings": _recordings,
     "windows": _windows,
     "images": _stacked,
-    "arrays": _stacked,
-    "audio": _audio,
+    "arrays": _arrays,
+    "audio": _sequences,
 }

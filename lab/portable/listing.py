@@ -9,11 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from lab.errors import Refusal
 from lab.portable import cells, files, pictures, sheets, sounds
-from lab.portable.batch import Progress, Skipped, printable
+from lab.portable.batch import PART_NAMES, PARTS, Array, Encoding, Progress, Skipped, printable
 from lab.portable.files import Folder
 from lab.portable.sheets import Sheet
 
@@ -54,8 +55,30 @@ def table(
         yield sheet, folder if files.is_folder(path) else Folder(path.parent)
 
 
-def of_files(folder: Folder, kind: str, labelled: bool, progress: Progress) -> Sheet:
+def parts_of(sheet: Sheet, encoding: Encoding) -> Array:
+    """Where the sheet puts each row. Without a word on it, in training."""
+    if not (name := sheet.find(encoding.get("split_column") or "")):
+        return np.zeros(len(sheet), np.int8)
+    places = {word: PARTS.index(part) for word, part in PART_NAMES.items()}
+    parts = sheet[name].str.lower().map(places | {"": 0})
+    if parts.isna().any():
+        row = parts.isna().idxmax()
+        raise Refusal(
+            f'row {row}, column {name}: "{sheet[name][row]}" is not train, validation or test.'
+        )
+    return np.asarray(parts, np.int8)
+
+
+def of_files(folder: Folder, kind: str, labelled: str | bool, progress: Progress) -> Sheet:
+    """`labelled` is the kind of target, if one is needed."""
     items, skipped = files.arrange(folder.names, SUFFIXES[kind])
+    if labelled == "transcript" and (beside := _transcripts(folder, items)):
+        used = {name for name, _ in beside.values()}
+        skipped = [each for each in skipped if each["item"] not in used]
+        skipped += [
+            Skipped(item=x.name, reason="no .txt beside it") for x in items if x.name not in beside
+        ]
+        items = [x._replace(label=beside[x.name][1] or " ") for x in items if x.name in beside]
     count, kept = len(items), []
     for item in items:
         if labelled and not (item.part and item.label):
@@ -65,6 +88,8 @@ def of_files(folder: Folder, kind: str, labelled: bool, progress: Progress) -> S
             kept.append(item)
     if not count:
         raise Refusal(f"it has no {kind} ({', '.join(SUFFIXES[kind][:4])}).")
+    if not kept and labelled == "transcript":
+        raise Refusal("it needs a table of file names and transcripts, or a .txt beside each file.")
     if not kept:
         raise Refusal(
             f"it needs a folder per class, as in cats/1{SUFFIXES[kind][0]}, or a table of file "
@@ -77,6 +102,17 @@ def of_files(folder: Folder, kind: str, labelled: bool, progress: Progress) -> S
         frame[column] = pd.array([printable(text) for text in frame[column]], "str")
     sheet = Sheet(frame, skipped=skipped)
     return _with_texts(sheet, folder, progress) if kind == "text" else sheet
+
+
+def _transcripts(folder: Folder, items: list[files.Item]) -> dict[str, tuple[str, str]]:
+    """For each file that has a .txt of the same name: that name, and its text."""
+    texts = {_folded(name): name for name in folder.names}
+    names = {x.name: texts.get(_folded(posixpath.splitext(x.name)[0]) + ".txt") for x in items}
+    return {
+        name: (text, sheets.as_text(folder.read(text)).strip())
+        for name, text in names.items()
+        if text
+    }
 
 
 def _with_texts(sheet: Sheet, folder: Folder, progress: Progress) -> Sheet:

@@ -46,8 +46,9 @@ def spans(series: Array) -> Array:
     return np.stack([starts, np.append(starts[1:], len(series)) - 1], axis=1)
 
 
-def padded(sequences: Sequence[Array], length: int) -> tuple[Array, Array]:
-    """All at one length, and the whole length of each."""
+def padded(sequences: Sequence[Array], length: int | None) -> tuple[Array, Array]:
+    """All at one length, or that of the longest; and the whole length of each."""
+    length = length or max(map(len, sequences))
     shape = (len(sequences), length, sequences[0].shape[1])
     x = allocate(shape, np.float32, "Choose a smaller length.")
     x[:] = PADDING
@@ -56,7 +57,9 @@ def padded(sequences: Sequence[Array], length: int) -> tuple[Array, Array]:
     return x, np.array([len(steps) for steps in sequences])
 
 
-def cut_note(lengths: Array, length: int) -> list[str]:
+def cut_note(lengths: Array, length: int | None) -> list[str]:
+    if not length:
+        return []
     count = int((lengths > length).sum())
     note = f"{count:,} of {len(lengths):,} examples have over {length:,} steps, and lose their end."
     return [note] if count else []

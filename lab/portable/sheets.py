@@ -84,7 +84,7 @@ def read_sheet(content: bytes, name: str, progress: Progress = quietly) -> Sheet
         if name.endswith(BOOK_SUFFIXES):
             return _read_book(content)
         if name.endswith(".gz"):
-            content = _unpacked(content)
+            content = unpacked(content)
         return _read_text(as_text(content), progress)
     except Refusal:
         raise
@@ -101,7 +101,7 @@ def from_frame(frame: pd.DataFrame) -> Sheet:
     return _tidied(cells, list(map(str, frame.columns)), ",", has_extras=False)
 
 
-def _unpacked(content: bytes) -> bytes:
+def unpacked(content: bytes) -> bytes:
     pieces, file = [], gzip.GzipFile(fileobj=io.BytesIO(content))
     while piece := file.read(2**26):
         pieces.append(piece)

@@ -4,8 +4,17 @@ import numpy as np
 import pandas as pd
 
 from lab.errors import Refusal
-from lab.portable import cells
-from lab.portable.batch import UNKNOWN_LABEL, Array, Encoding, allocate
+from lab.portable import alignments, cells, words
+from lab.portable.batch import (
+    SPELLED,
+    UNKNOWN_LABEL,
+    Array,
+    Encoding,
+    allocate,
+    real_steps,
+    require_memory,
+    with_width,
+)
 from lab.portable.sheets import Sheet
 
 _NONE = ("", "none", "-")  # as a list of labels; any other gap leaves them unknown
@@ -46,6 +55,8 @@ def listed_labels(sheet: Sheet, target: Encoding) -> pd.Series:
 def read_targets(sheet: Sheet, target: Encoding) -> Array:
     """Rows × targets."""
     names = target["columns"]
+    if target["kind"] in SPELLED:
+        return spelled(sheet[names[0]].tolist(), target)
     if target["kind"] == "class":
         return class_numbers(class_keys(sheet, names[0]), target)[:, None]
     if target.get("separator"):
@@ -57,6 +68,26 @@ def read_targets(sheet: Sheet, target: Encoding) -> Array:
         return y
     y = np.stack([cells.numbers(sheet, name) for name in names], axis=1)
     return yes_or_no(y, names, sheet.cells.index) if target["kind"] == "labels" else y
+
+
+def spelled(texts: list[str], target: Encoding) -> Array:
+    """Their ids. Before there is a vocabulary, it shows only which rows have a text."""
+    codes, distinct = pd.factorize(np.array(texts, object))
+    y = np.zeros((len(distinct), 1), np.float32)
+    if "vocabulary" in target:
+        y = words.encode(distinct.tolist(), target | {"length": None})[0].astype(np.float32)
+    y[[not text.strip() for text in distinct]] = np.nan
+    require_memory((len(codes), y.shape[1]), 4, "Shorten the longest target.")
+    return np.asarray(y[codes])
+
+
+def too_long(x: Array, y: Array) -> dict[int, str]:
+    """By place: why a transcript cannot be aligned with its frames."""
+    needed, frames = alignments.frames_needed(y), real_steps(x)
+    return {
+        place: f"its transcript needs {needed[place]:,} frames, and it has {frames[place]:,}"
+        for place in np.flatnonzero(needed > frames).tolist()
+    }
 
 
 def yes_or_no(y: Array, names: list[str], rows: pd.Index) -> Array:
@@ -79,4 +110,6 @@ def stored(y: Array, kind: str) -> Array:
     """As training takes them."""
     if kind == "class":
         return y[:, 0].astype(np.int32)
+    if kind in SPELLED:  # with room for a 0 to end the longest
+        return with_width(y, real_steps(y).max() + 1).astype(np.int32)
     return np.nan_to_num(y, nan=UNKNOWN_LABEL).astype(np.int8 if kind == "labels" else np.float32)

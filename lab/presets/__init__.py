@@ -16,6 +16,7 @@ from lab.store.borrowing import with_borrowed
 
 GROUPS = {
     "starters": "Starters",
+    "sequences": "Sequence tasks",
     "small": "Classics, made small enough to train here",
     "classics": "Classics at full size",
     "examples": "Worked examples",

@@ -1,4 +1,4 @@
-"""Copying an earlier run's layers and weights for a Pretrained layer, so that they outlive it."""
+"""Copying an earlier run's layers, or its words' vectors, so that they outlive it."""
 
 import hashlib
 import io
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from lab.architecture.wiring import behind_preparation
+from lab.data.locating import names_a_run
 from lab.errors import Refusal, unknown
 from lab.experiment import Experiment, with_values
 from lab.experiment.parts import unique_name
 from lab.layers import Layer
 from lab.layers.backbones import BACKBONES
 from lab.layers.base import INPUT, INSIDE, Weighted
+from lab.layers.core import Embedding
 from lab.layers.merging import Reuse
 from lab.layers.pretrained import Borrowed
 from lab.store.files import replacing
@@ -37,11 +39,28 @@ def with_borrowed(workspace: Workspace, experiment: Experiment) -> Experiment:
         if values:
             paths = {f"model.layers.{layer.name}.{key}": value for key, value in values.items()}
             experiment = with_values(experiment, paths)
+    for each in experiment.model.layers:
+        if isinstance(each, Embedding) and each.vectors and names_a_run(each.vectors):
+            path = _borrow_vectors(workspace.find_run(each.vectors))
+            experiment = with_values(experiment, {f"model.layers.{each.name}.vectors": path})
     return experiment
+
+
+def _borrow_vectors(run: Run) -> str:
+    text = run.vectors().to_text().encode()
+    name = f"{run.id}-{hashlib.sha256(text).hexdigest()[:12]}.txt"
+    with replacing(path := run.workspace.private_folder(".backbones") / name) as partial:
+        partial.write_bytes(text)
+    return str(path)
 
 
 def _borrow(run: Run, id: str) -> dict[str, Any]:
     card, weights, rows = run.card, run.weights(), run.analysis().by_name
+    if card.is_of_any_length:
+        raise Refusal(
+            f"{id} is a run of {run.experiment.task}, so it cannot be a backbone. An Embedding can "
+            "start from its words' vectors."
+        )
     *layers, head = behind_preparation(run.analysis().layers, card)
     needed = set(head.inputs)
     for layer in reversed(layers):

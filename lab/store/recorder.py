@@ -86,6 +86,9 @@ class RunRecorder(Recorder[Run]):
     def add_probe(self, probe: Record) -> None:
         append_records(self.entry.probes_file, [probe])
 
+    def add_samples(self, samples: Record) -> None:
+        append_records(self.entry.samples_file, [samples])
+
     def save_model(self, save: Callable[[Path], None]) -> None:
         with replacing(self.entry.model_file) as partial:
             save(partial)

@@ -10,11 +10,14 @@ from typing import Any, ClassVar
 import numpy as np
 
 from lab import formatting
-from lab.architecture import Analysis, analyse
+from lab.architecture import Analysis
 from lab.data import DataCard, Dataset
 from lab.data.examples import Array
 from lab.errors import Refusal
-from lab.recipe import dataset_of, needs_of
+from lab.layers.base import INPUT
+from lab.layers.core import Embedding
+from lab.portable.vectors import Vectors
+from lab.recipe import analysed, dataset_of
 from lab.store.entry import Entry, Summary
 from lab.store.files import Record, read_model, read_records
 from lab.store.records import State, Status
@@ -146,6 +149,7 @@ class Run(Entry):
     history_file: ClassVar[Path] = _file("history.jsonl")
     points_file: ClassVar[Path] = _file("steps.jsonl")
     probes_file: ClassVar[Path] = _file("layers.jsonl")
+    samples_file: ClassVar[Path] = _file("samples.jsonl")
     checkpoint_file: ClassVar[Path] = _file("checkpoint.npz")
     model_file: ClassVar[Path] = _file("model.keras")
 
@@ -171,6 +175,10 @@ class Run(Entry):
         """What the layers looked like, from the start on."""
         return _if_whole(self.probes_file)
 
+    def samples(self) -> list[Record]:
+        """A few of its answers after some epochs. An epoch that was done again counts once."""
+        return list({each["epoch"]: each for each in _if_whole(self.samples_file)}.values())
+
     @property
     def card(self) -> DataCard:
         try:
@@ -180,8 +188,7 @@ class Run(Entry):
 
     def analysis(self) -> Analysis:
         """On the data's own shape, even if the model takes any length."""
-        experiment, card = self.experiment, self.card
-        return analyse(experiment.model, card.input_shape, needs_of(experiment, card))
+        return analysed(self.experiment, (card := self.card).input_shape, card)
 
     def dataset(self) -> Dataset:
         """The data as it was trained on. Changed data would split differently, and leak."""
@@ -236,6 +243,14 @@ class Run(Entry):
                 "in Build, and train it again."
             )
         raise Refusal(f"the weights of {self.id} are missing.") if tried else self._no_model()
+
+    def vectors(self) -> Vectors:
+        """Of the words that its first Embedding looks up."""
+        encoding = self.card.encoding
+        rows = (row for row in self.analysis().readers[INPUT] if isinstance(row.layer, Embedding))
+        if encoding.get("tokens") != "words" or not (row := next(rows, None)):
+            raise Refusal(f"{self.id} reads no words, so it has no vectors for them.")
+        return Vectors.of(self.weights()[f"{row.name}.0"], encoding)
 
     def _no_model(self) -> Refusal:
         return Refusal(

@@ -117,7 +117,7 @@ def occlusion(
     logits = subject.over(
         lambda part: np.stack([*map(without, covers[part])]), len(covers), progress, "logits"
     )
-    falls = (subject.journey(example).logits - logits) @ subject.task.evidence(card, output)
+    falls = (subject.journey(example).logits - logits) @ subject.labelling.evidence(card, output)
     total, count = np.zeros(places), np.zeros(places)
     for cover, fall in zip(covers, falls, strict=True):
         total[cover] += fall

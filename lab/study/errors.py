@@ -118,11 +118,11 @@ class Marked:
 
     @cached_property
     def guessed(self) -> Array:
-        return self.subject.task.guessed(self.outputs)
+        return self.subject.labelling.guessed(self.outputs)
 
     @cached_property
     def severity(self) -> Array:
-        return self.subject.task.mistakes(self.subject.card, self.outputs, self.y)
+        return self.subject.labelling.mistakes(self.subject.card, self.outputs, self.y)
 
     def places_of(self, indices: Array) -> Array:
         order = np.argsort(self.indices)
@@ -151,10 +151,10 @@ class Marked:
         return places[np.argsort(-self.outputs[places, said], kind="stable")]
 
     def breakdown(self) -> dict[str, dict[str, Any]]:
-        return self.subject.task.breakdown(self.subject.card, self.outputs, self.y)
+        return self.subject.labelling.breakdown(self.subject.card, self.outputs, self.y)
 
     def yes_or_no(self, output: int) -> YesOrNo:
-        truth = self.subject.task.truth(self.y, output)
+        truth = self.subject.labelling.truth(self.y, output)
         return YesOrNo(self.outputs[truth >= 0, output], truth[truth >= 0] == 1)
 
     def calibration(self) -> Calibration:
@@ -173,7 +173,7 @@ class Marked:
 
 @remembered
 def _scores(subject: Subject, part: str) -> dict[str, Estimate]:
-    dataset, task = subject.dataset, subject.task
+    dataset, task = subject.dataset, subject.labelling
     measures = subject.measures(subject.logits(part), dataset.examples.y[dataset.indices[part]])
     directions = task.metrics | task.split_metrics
     return {name: of_score(x, directions[name] == "max") for name, x in measures.items()}

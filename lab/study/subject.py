@@ -21,6 +21,7 @@ from lab.results import Journey, LayerView
 from lab.store import Run, Snapshot
 from lab.study.remembering import remembered
 from lab.tasks import Task, task_named
+from lab.tasks.labelling import Labelling
 
 
 class _Facts:
@@ -79,12 +80,23 @@ class Subject:
         return self._facts.task
 
     @property
+    def labelling(self) -> Labelling:
+        """Its task, for the methods that need one row of outputs for each example."""
+        assert isinstance(self.task, Labelling)
+        return self.task
+
+    @property
     def dataset(self) -> Dataset:
         return self._facts.dataset
 
     @property
     def output_names(self) -> list[str]:
-        return self.task.output_names(self.card)
+        return self.labelling.output_names(self.card)
+
+    @property
+    def gives_shares(self) -> bool:
+        """Whether its answers come with probabilities."""
+        return self.task.head(self.card).activation != "linear"
 
     @property
     def parts(self) -> list[str]:

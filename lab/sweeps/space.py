@@ -12,6 +12,7 @@ from lab.experiment.branches import ENABLED, TYPE, Key, holders, searched_settin
 from lab.experiment.editing import remove_layer, space_of
 from lab.experiment.parts import Dimensions
 from lab.settings import hints, takes
+from lab.tasks import task_named
 
 Values = dict[str, Any]  # a sample. It leaves out the keys that have no effect in it.
 
@@ -194,7 +195,8 @@ def check_dimension(
     search, key = experiment.sweep or Search(), Key.of(path)
     dimension = dimension or search.space[path]
     is_name = path.startswith("model.layers.") and path.endswith(".name")
-    if is_name or any(f"{path}.".startswith(f"{f}.") or f.startswith(f"{path}.") for f in _FIXED):
+    fixed = _FIXED + task_named(experiment.task).fixed
+    if is_name or any(f"{path}.".startswith(f"{f}.") or f.startswith(f"{path}.") for f in fixed):
         raise Refusal(f"{path} cannot be searched: the trials could not be compared.")
     if outer := next((other for other in search.space if path.startswith(f"{other}.")), None):
         raise Refusal(f"{path} lies inside {outer}, which is searched as a whole. Keep one.")

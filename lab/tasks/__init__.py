@@ -3,13 +3,27 @@
 from lab.errors import unknown
 from lab.tasks.base import Objective, Task
 from lab.tasks.classify import Classify
+from lab.tasks.ctc import Ctc
+from lab.tasks.language import LanguageModel
 from lab.tasks.multilabel import Multilabel
 from lab.tasks.regress import Forecast, Regress
+from lab.tasks.seq2seq import Seq2Seq
+from lab.tasks.word_vectors import WordVectors
 
 __all__ = ["TASKS", "Objective", "Task", "task_named"]
 
 TASKS: dict[str, Task] = {
-    task.name: task for task in (Classify(), Multilabel(), Regress(), Forecast())
+    task.name: task
+    for task in (
+        Classify(),
+        Multilabel(),
+        Regress(),
+        Forecast(),
+        LanguageModel(),
+        WordVectors(),
+        Seq2Seq(),
+        Ctc(),
+    )
 }
 
 

@@ -2,20 +2,28 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
-from lab.data import DataCard, Examples
+from lab.architecture import Analysis
+from lab.data import DataCard, Dataset, Examples
 from lab.data.examples import Array, TargetKind
 from lab.errors import Refusal, unknown
 from lab.experiment import Training
 from lab.layers import Head
+from lab.layers.base import Layout
+from lab.portable.decoding import Decoding
+from lab.portable.model import Model
 from lab.settings import Tensor
 
 Direction = Literal["max", "min"]
-Exhibit = Literal["confusion", "thresholds", "residuals", "series"]
+Exhibit = Literal[
+    "confusion", "thresholds", "residuals", "series", "surprise", "vectors", "beam", "frames"
+]
 VALIDATION = "val_"
 COST = "cost"  # what training minimises, if that is not the plain loss
 
@@ -34,6 +42,32 @@ class Objective(BaseModel, frozen=True):
         return score if self.direction == "max" else -score
 
 
+@dataclass(frozen=True)
+class Exam:
+    """A kept model, and the examples to try it on."""
+
+    card: DataCard
+    examples: Examples
+    indices: Array
+    model: Model
+    measures: Callable[[], dict[str, Array]]  # each example's scores, as in validation
+    objective: Objective
+    decoding: Decoding
+    dataset: Dataset | None = None  # that it learned from, unless that is gone
+    with_crops: Model | None = None
+
+    @property
+    def y(self) -> Array:
+        return self.examples.y[self.indices]
+
+
+class Samples(NamedTuple):
+    x: Array
+    inputs: list[str]
+    truths: list[str] | None = None
+    field: str = "prediction"  # of the decoded answers
+
+
 class Task(ABC):
     name: ClassVar[str]
     target_kind: ClassVar[TargetKind]
@@ -45,6 +79,10 @@ class Task(ABC):
     metrics: ClassVar[dict[str, Direction]]
     split_metrics: ClassVar[dict[str, Direction]] = {}  # what `scored` adds
     exhibits: ClassVar[tuple[Exhibit, ...]]  # the ways to show its errors
+    monitor: ClassVar[str | None] = None  # for early stopping, if `main` is slow to move at first
+    fixed: ClassVar[tuple[str, ...]] = ()  # settings that change what its scores mean
+    layout: ClassVar[Layout | None] = None  # of its head
+    looked_up: ClassVar[tuple[str, ...]] = ()  # in a batch: all the ids that a sampled head needs
 
     def objectives(self, validated: bool = True) -> list[str]:
         held_out = [
@@ -69,6 +107,16 @@ class Task(ABC):
     def head(self, card: DataCard) -> Head:
         """The Output layer for this data. Raises Refusal if the data does not suit the task."""
 
+    def require(self, analysis: Analysis, dataset: Dataset) -> None:
+        """Raises Refusal if the network cannot learn the task, though its shapes fit."""
+        return
+
+    def drawn(
+        self, batch: Mapping[str, Tensor], draw: Callable[[int], Tensor], card: DataCard
+    ) -> dict[str, Tensor]:
+        """What chance adds to a batch. `draw` gives each example so many uniform numbers."""
+        return {}
+
     def shaping(self, training: Training, card: DataCard) -> dict[str, Any]:
         """The numbers that turn the loss into the cost. Raises Refusal if they do not fit."""
         for setting in ("label_smoothing", "class_weights"):
@@ -91,7 +139,7 @@ class Task(ABC):
         is for `scored`.
         """
 
-    def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
+    def scored(self, card: DataCard, measures: dict[str, Array], y: Array) -> dict[str, Array]:
         """A whole split's measures, with any that need all of it. A score is their mean."""
         return measures
 
@@ -99,45 +147,38 @@ class Task(ABC):
     def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
         """The same scores for a trivial predictor."""
 
-    @abstractmethod
-    def linear(self, card: DataCard, features: Any, y: Array, penalty: float) -> Array:
-        """The weights of a linear model in place of the network. The last row is the bias."""
+    def skill(self, metric: str, score: float, baseline: float) -> float:
+        """0 at the baseline, and 1 at a perfect score."""
+        room = float((self.metrics | self.split_metrics)[metric] == "max") - baseline
+        return (score - baseline) / room if room else 1
 
-    @abstractmethod
     def activated(self, card: DataCard, logits: Array) -> Array:
         """What the kept model gives: probabilities, or numbers in the targets' units."""
+        odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=float)
+        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
     @abstractmethod
-    def unactivated(self, card: DataCard, outputs: Array) -> Array: ...
-
-    @abstractmethod
-    def breakdown(self, card: DataCard, outputs: Array, y: Array) -> dict[str, dict[str, Any]]:
-        """Scores for each class, label or target."""
-
-    @abstractmethod
-    def mistakes(self, card: DataCard, outputs: Array, y: Array) -> Array:
-        """How bad each answer is. A right one is 0."""
-
-    def guessed(self, outputs: Array) -> Array:
-        """The answers, in the form of the targets."""
-        return outputs
-
-    def truth(self, y: Array, output: int) -> Array:
-        """What one output should have been. For a label that is unknown, it is −1."""
-        return y[:, output]
-
-    def output_names(self, card: DataCard) -> list[str]:
-        return list(card.classes)
-
-    def evidence(self, card: DataCard, output: int) -> Array:
-        """The weights on the logits that speak for one output. A probability would saturate."""
-        return np.asarray(np.arange(len(self.output_names(card))) == output, np.float32)
-
     def decode(self, card: DataCard, logits: Array) -> dict[str, float]:
         """One example's answer in the user's terms, the likeliest first."""
-        output = self.activated(card, logits)
-        return {card.classes[index]: float(output[index]) for index in np.argsort(-output)}
+
+    @abstractmethod
+    def assess(self, exam: Exam) -> dict[str, Any]:
+        """The kept model's `metrics`, any other sets of scores, and a `breakdown`."""
+
+    def quiz(self, model: Model, card: DataCard, path: Path) -> dict[str, Any] | None:
+        """A whole evaluation, if this file is a test of the task's own, and not more data."""
+        return None
+
+    def samples(self, dataset: Dataset) -> Samples | None:
+        """What to show the answers to, as training goes."""
+        return None
 
 
 def means(measures: Mapping[str, Array]) -> dict[str, float]:
     return {name: float(values.mean()) for name, values in measures.items()}
+
+
+def ratio(parts: Array, wholes: Array) -> Array:
+    """The ratio of their sums. An example's value is that ratio plus its own influence on it."""
+    size = wholes.mean() or 1
+    return np.asarray((value := parts.mean() / size) + (parts - value * wholes) / size)

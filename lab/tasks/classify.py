@@ -11,10 +11,11 @@ from lab.errors import Refusal, unknown
 from lab.experiment import Training
 from lab.layers import Head
 from lab.settings import Tensor
-from lab.tasks.base import COST, Direction, Task, means
+from lab.tasks.base import COST, Direction, means
+from lab.tasks.labelling import Labelling
 
 
-class Classify(Task):
+class Classify(Labelling):
     name = "classify"
     target_kind = "class"
     purpose = "one class for each example"
@@ -59,7 +60,7 @@ class Classify(Task):
         measures = {"accuracy": ops.cast(is_right, "float32"), "loss": loss}
         return measures | {COST: cost} if shaping else measures
 
-    def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
+    def scored(self, card: DataCard, measures: dict[str, Array], y: Array) -> dict[str, Array]:
         """Balanced accuracy is the mean of the classes' recalls.
 
         An example's value is that mean plus its own influence on it.
@@ -71,7 +72,9 @@ class Classify(Task):
 
     def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
         shares, y = np.array(card.class_counts) / sum(card.class_counts), examples.y[indices]
-        return means(self.scored({"accuracy": y == shares.argmax(), "loss": -np.log(shares[y])}, y))
+        return means(
+            self.scored(card, {"accuracy": y == shares.argmax(), "loss": -np.log(shares[y])}, y)
+        )
 
     def linear(self, card: DataCard, features: Any, y: Array, penalty: float) -> Array:
         from sklearn.linear_model import LogisticRegression
@@ -79,10 +82,6 @@ class Classify(Task):
         fit = LogisticRegression(C=1 / penalty).fit(features, y)
         weights = np.vstack([fit.coef_.T, fit.intercept_])
         return weights if len(card.classes) > 2 else weights * [0, 1]
-
-    def activated(self, card: DataCard, logits: Array) -> Array:
-        odds = np.exp(logits - logits.max(axis=-1, keepdims=True), dtype=float)
-        return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
     def unactivated(self, card: DataCard, outputs: Array) -> Array:
         return np.asarray(np.log(outputs.clip(1e-300)))

@@ -4,14 +4,16 @@ import hashlib
 import warnings
 from collections.abc import Callable
 from math import ceil, prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from lab.data import DataCard, Dataset
 from lab.data.examples import Array
 from lab.portable.batch import PADDING
-from lab.tasks.base import Task
+
+if TYPE_CHECKING:
+    from lab.tasks.labelling import Labelling
 
 MOST_EXAMPLES, _MOST_FEATURES, _MOST_VALUES = 20_000, 1000, 2**24
 _PENALTIES = (0.1, 10, 1000)
@@ -20,7 +22,7 @@ Predictor = Callable[[Array], Array]  # from inputs to what a head gives before 
 
 
 def linear_baseline(
-    task: Task, dataset: Dataset, merit: Callable[[Array, Array], float]
+    task: "Labelling", dataset: Dataset, merit: Callable[[Array, Array], float]
 ) -> Predictor:
     """Its penalty is chosen on validation, by the `merit` of its outputs for the targets."""
     card, examples = dataset.card, dataset.examples

@@ -10,12 +10,13 @@ from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.layers import Head
 from lab.settings import Tensor
-from lab.tasks.base import Direction, Task, means
+from lab.tasks.base import Direction, means
+from lab.tasks.labelling import Labelling
 
 _LOGITS = "logits"
 
 
-class Multilabel(Task):
+class Multilabel(Labelling):
     name = "multilabel"
     target_kind = "labels"
     purpose = "several yes-or-no labels for each example"
@@ -42,7 +43,7 @@ class Multilabel(Task):
         logits = network(batch["x"])
         return _measures(ops, logits, ops.softplus(logits), ops.cast(batch["y"], "float32"))
 
-    def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
+    def scored(self, card: DataCard, measures: dict[str, Array], y: Array) -> dict[str, Array]:
         """The mean AUC of the labels that have both answers.
 
         An example's value is that mean plus its own influence on it, as in DeLong's method.
@@ -56,7 +57,7 @@ class Multilabel(Task):
     def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
         y = examples.y[indices]
         logits = np.broadcast_to(self.unactivated(card, np.array(card.target_mean)), y.shape)
-        return means(self.scored(_measures(np, logits, np.logaddexp(0, logits), y), y))
+        return means(self.scored(card, _measures(np, logits, np.logaddexp(0, logits), y), y))
 
     def activated(self, card: DataCard, logits: Array) -> Array:
         return np.asarray(np.exp(-np.logaddexp(0, -logits)))

@@ -9,12 +9,13 @@ from lab.data import DataCard, Examples
 from lab.data.examples import Array, TargetKind
 from lab.layers import Head
 from lab.settings import Tensor
-from lab.tasks.base import Direction, Exhibit, Task, means
+from lab.tasks.base import Direction, Exhibit, means
+from lab.tasks.labelling import Labelling
 
 _SQUARES = "squared_error"
 
 
-class Regress(Task):
+class Regress(Labelling):
     name = "regress"
     target_kind: ClassVar[TargetKind] = "numbers"
     purpose = "a number for each example, or several"
@@ -39,7 +40,7 @@ class Regress(Task):
 
         return _measures(ops, card, network(batch["x"]), batch["y"])
 
-    def scored(self, measures: dict[str, Array], y: Array) -> dict[str, Array]:
+    def scored(self, card: DataCard, measures: dict[str, Array], y: Array) -> dict[str, Array]:
         """An example's value is the RMSE plus its own influence on it."""
         squares = measures.pop(_SQUARES)
         rmse = np.sqrt(squares.mean())
@@ -50,7 +51,7 @@ class Regress(Task):
 
     def baseline(self, card: DataCard, examples: Examples, indices: Array) -> dict[str, float]:
         guess, y = self.unactivated(card, self.guess(card, examples, indices)), examples.y[indices]
-        return means(self.scored(_measures(np, card, guess, y), y))
+        return means(self.scored(card, _measures(np, card, guess, y), y))
 
     def activated(self, card: DataCard, logits: Array) -> Array:
         return np.asarray(logits * card.target_scale + card.target_mean)

@@ -10,14 +10,13 @@ import streamlit as st
 from dashboard import components, draft
 from dashboard.views import starting
 from dashboard.views.layer_list import LayerList
-from lab.architecture import analyse
 from lab.architecture.memory import PRECISIONS, Scenario
 from lab.calculator.ledger import Ledger
 from lab.errors import Refusal
 from lab.exchange import links
 from lab.experiment import Experiment
 from lab.jobs.errands import Errand
-from lab.recipe import calculate
+from lab.recipe import analysed, calculate
 from lab.results import Timing
 
 _PINNED = "a"  # its link's parameter
@@ -85,7 +84,7 @@ def open_sheet() -> Sheet:
     pinned = choices.pinned.query if choices.pinned else {}
     query = urlencode({links.PARAMETER: code, **precision, **pinned})
     components.address(query)
-    analysis = analyse(experiment.model, experiment.model.input_shape)
+    analysis = analysed(experiment, experiment.model.input_shape)
     ledger = Ledger(analysis, Scenario.of(experiment.training, choices.precision))
     return Sheet(
         experiment, choices, ledger, LayerList(analysis, partial(calculate, card=None)), query

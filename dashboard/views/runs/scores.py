@@ -9,7 +9,6 @@ from dashboard.exhibits.scores import by_name
 from lab.jobs import inspector
 from lab.store import Run
 from lab.store.catalogue import Listed
-from lab.tasks import task_named
 
 _PER_PAGE = 20
 
@@ -21,7 +20,7 @@ def evaluated(run: Run, part: str, crops: bool = False) -> dict[str, Any]:
         st.session_state.setdefault("scores", {}),
     )
     if key not in known:
-        with st.spinner("Scoring. The first time also fits the linear baseline."):
+        with st.spinner("Scoring. The first time also fits the baselines."):
             known[key] = inspector.evaluate(run, None, part, crops)
     result: dict[str, Any] = known[key]
     return result
@@ -41,15 +40,11 @@ def view(entry: Listed) -> None:
         help="Make your choices on validation, and look at the test split last.",
     )
     result = evaluated(run, part)
-    columns = {title: result[key] for key, title in inspector.SCORED.items() if result.get(key)}
     checkup = summary.status.checkup
     left, right = st.columns(2, gap="large")
     with left:
-        st.html(
-            by_name({name: {k: x[name] for k, x in columns.items()} for name in result["metrics"]})
-        )
-        trivial = task_named(run.experiment.task).trivial
-        text.caption(f"On {result['examples']:,} examples. Trivial: {trivial}.")
+        st.html(by_name(inspector.side_by_side(result)))
+        text.caption(f"On {result['examples']:,} examples. Trivial: {result['trivial']}.")
         if checkup and checkup.bridge:
             name = result["objective"]["name"]
             own = {
@@ -59,6 +54,8 @@ def view(entry: Listed) -> None:
             }
             st.html(by_name({title: {name: scores[name]} for title, scores in own.items()}))
             text.caption("The first gap is variance, and the second is data mismatch.")
+    if not (rows := list(result["breakdown"].items())):
+        return
     with right:
-        slot, rows = st.container(), list(result["breakdown"].items())
+        slot = st.container()
         slot.html(by_name(dict(frame.paged(rows, _PER_PAGE, "breakdown-page"))))
