@@ -10,6 +10,7 @@ from benchmarks.bench import Bench
 PARTS = ["training", "sweep", "quality", "pages", "calculator", "memory", "presets"]
 PARTS += ["watching", "finder", "diagnosis", "race", "endurance", "viewer", "narrowing"]
 PARTS += ["examples", "backbones", "augmentation", "loading", "inspecting", "pointing"]
+PARTS += ["sequences", "word_vectors"]
 
 parser = argparse.ArgumentParser(description="Nothing else may run on the machine meanwhile.")
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {PARTS}; default all")

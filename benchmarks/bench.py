@@ -15,6 +15,7 @@ from lab.presets import load_experiment
 from lab.recipe import dataset_of
 
 HERE = Path(__file__).parent
+DATA = Path(os.path.abspath(os.environ.get("LAYERLAB_DATA", ".")))
 
 
 class Bench:

@@ -3,13 +3,12 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.bench import HERE, header, row, spread
+from benchmarks.bench import DATA, HERE, header, row, spread
 from lab.data import NAMED
 from lab.experiment import with_values
 from lab.presets import load_experiment
@@ -21,7 +20,7 @@ def measure(bench):
     for path in sorted((HERE.parent / "examples").glob("*.yaml")):
         experiment = load_experiment(path)
         if (source := experiment.data.name) not in NAMED:
-            source = os.path.abspath(Path(os.environ.get("LAYERLAB_DATA", ".")) / source)
+            source = str(DATA / source)
         if path.stem.startswith(wanted) and (source in NAMED or os.path.exists(source)):
             score(bench, with_values(experiment, {"data.source": source}))
 

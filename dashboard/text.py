@@ -89,9 +89,9 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[str]]) -> str:
     return f'<div class="ll-sheet"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>'
 
 
-def share(name: str, value: float) -> str:
+def share(name: str, value: float, label: str = "") -> str:
     """A name on a bar as long as its probability."""
     return (
         f'<div class="ll-answer" style="--share:{value:.1%}"><span>{escape(name)}</span>'
-        f"{value:.0%}</div>"
+        f"{label or f'{value:.0%}'}</div>"
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from dashboard import curve_charts, drawing, text
 from dashboard.curve_charts import Series, Style
-from dashboard.report import errors
+from dashboard.report import errors, writing
 from dashboard.report.document import Document, abreast, chart, remark
 from lab import formatting
 from lab.architecture.folding import folded
@@ -48,7 +48,9 @@ def sections(document: Document, run: Run, progress: Progress) -> None:
         document.add(_curves([run]))
     with document.section("Findings"):
         document.add(_findings(run))
-    errors.sections(document, run, progress)
+    (writing if task_named(run.experiment.task).layout else errors).sections(
+        document, run, progress
+    )
     with document.section("Architecture"):
         document.add(_architecture(run))
     with document.section("Settings"):

@@ -13,6 +13,7 @@ from lab.experiment import Experiment, editing, setting_at
 from lab.experiment.paths import Setting, settings_in
 from lab.layers import Layer
 from lab.layers.base import INPUT, Weighted
+from lab.layers.core import Embedding
 from lab.layers.merging import Reuse
 from lab.layers.pretrained import Pretrained
 from lab.optimizers import CLIPPING, Optimizer
@@ -39,6 +40,8 @@ def layer_form(layers: LayerList, in_build: bool) -> None:
         ]
     if isinstance(layer, Pretrained):
         pretrained.controls(layer, path)
+    if in_build and isinstance(layer, Embedding):
+        pretrained.vectors(layer, path)
     wiring = partial(_wiring, experiment, layer)
     if not (is_single := _has_one_input(layer)):
         wiring()

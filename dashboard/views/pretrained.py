@@ -1,14 +1,19 @@
-"""A Pretrained layer's own controls: which network, and how much of it is frozen."""
+"""Starting from what was learned elsewhere: a Pretrained layer, or an Embedding's vectors."""
 
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 
 from dashboard import draft, forms, text
 from dashboard.views import entries
-from lab.experiment import Experiment, with_values
+from lab.data import anchored
+from lab.experiment import Experiment, setting_at, with_values
 from lab.layers.backbones import BACKBONES
+from lab.layers.core import Embedding
 from lab.layers.pretrained import Pretrained
+from lab.portable.batch import naming
+from lab.portable.vectors import size_in
 from lab.store import Workspace
 from lab.store.borrowing import with_borrowed
 
@@ -55,3 +60,34 @@ def controls(layer: Pretrained, path: str) -> None:
         text.caption("With augmentation, even frozen blocks run again in every epoch.")
     elif layer.frozen:
         text.caption("The frozen blocks run once over the data, and their features are kept.")
+
+
+def vectors(layer: Embedding, path: str) -> None:
+    current, key = draft.current(), f"{path}.vectors"
+
+    def change(typed: str, experiment: Experiment) -> Experiment:
+        given = with_values(experiment, {key: typed.strip().strip("\"'") or None})
+        given = with_borrowed(Workspace.default(), anchored(given, Path.cwd()))
+        if not (file := setting_at(given, key).value):
+            return given
+        with naming(file):
+            return with_values(given, {f"{path}.output_dim": size_in(Path(file))})
+
+    forms.bound(
+        st.text_input,
+        key,
+        layer.vectors or "",
+        lambda typed: current.edit(key, partial(change, typed)),
+        label="Start from words' vectors",
+        placeholder="run-3, or ~/glove.6B.50d.txt",
+        help="A run that learned words, or a word2vec or GloVe text file. It sets the length.",
+    )
+    if layer.vectors:
+        frozen = partial(current.set, f"{path}.trainable")
+        forms.bound(
+            st.toggle,
+            f"{key}.frozen",
+            not layer.trainable,
+            lambda x: frozen(not x),
+            label="Keep them frozen",
+        )

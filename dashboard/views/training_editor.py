@@ -116,7 +116,9 @@ def _stopping() -> None:
     with left:
         _choose("objective", names, names[0])
     with right:
-        _choose("monitor", ["the objective", *names], "the objective")
+        usual = not experiment.training.objective and task_named(experiment.task).monitor
+        usual = f"the {usual or 'objective'}"
+        _choose("monitor", [usual, *names], usual)
     forms.grid(_settings("patience", "min_delta", "max_minutes", "goal", "early_stopping"), 2)
 
 

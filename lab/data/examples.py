@@ -1,6 +1,7 @@
 """A source's examples, as the cache holds them."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -49,10 +50,11 @@ class Examples:
         return name.decode(errors="replace") if isinstance(name, bytes) else f"row {name}"
 
     def label_of(self, index: int) -> str:
-        """Its text, or else its name."""
+        """Its text, or else its name without any folder of this machine."""
         if "vocabulary" in self.encoding:
             return words.text_of(self.x[index], self.encoding)
-        return self.name_of(index) if len(self.names) else f"example {index + 1}"
+        name = PurePath(self.name_of(index))
+        return name.name if name.is_absolute() else str(name)
 
 
 def compact(names: Array) -> Array:

@@ -21,7 +21,7 @@ from lab.portable.batch import with_width
 from lab.portable.decoding import Decoding
 from lab.portable.model import Model, Step
 from lab.settings import Tensor
-from lab.store import Run
+from lab.store import Run, Snapshot
 
 _MOST_SOURCES, _FEWEST_ROWS = 64, 8  # in one search
 
@@ -171,3 +171,7 @@ def raw_outputs(run: Run, x: Array) -> tuple[list[Array], Array]:
     """The inputs of its Keras model, and what that gives."""
     model = model_of(run)
     return (inputs := model.fed(x)), model.run(*inputs)
+
+
+def word_table(snapshot: Snapshot) -> Array:
+    return KeptModel(kept_at(snapshot)).vectors()

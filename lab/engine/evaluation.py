@@ -11,7 +11,7 @@ from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
 from lab.engine.answering import KeptModel
-from lab.engine.batches import joined, padded, scoring_size
+from lab.engine.batches import joined, padded
 from lab.engine.kept import Kept, Skeleton, kept_at, pin
 from lab.engine.scoring import score
 from lab.errors import Refusal
@@ -22,6 +22,8 @@ from lab.store import Run, Snapshot
 from lab.tasks.base import VALIDATION, Exam
 from lab.tasks.labelling import Labelling
 from lab.tasks.spelling import Spelling
+
+_BATCH = 128  # whatever the number of examples, so that it is compiled once
 
 
 def evaluate(
@@ -77,7 +79,7 @@ def _exam(
 
 def _measured(kept: Kept, examples: Examples, indices: Array) -> dict[str, Array]:
     skeleton = kept.skeleton
-    task, size = skeleton.task, scoring_size(len(indices), skeleton.analysis, 1)
+    task, size = skeleton.task, min(skeleton.largest, _BATCH)
     x = with_width(examples.x, max(examples.x.shape[1], skeleton.shortest))
     parts = [
         skeleton.compiled(_score)(kept.values, {"x": x[row], "y": examples.y[row]}, row)

@@ -69,7 +69,7 @@ def view_layer(snapshot: Snapshot, name: str, example: Array) -> LayerView:
     if isinstance(layer, Recurrent):
         source, *start = kept.skeleton.up_to(row.name)[-1].inputs
         given = _signal(kept, source, *trace[source])
-        first = np.asarray(trace[start[0]][0])[0] if start else np.zeros(layer.units, np.float32)
+        first = np.asarray(trace[start[0]][0])[0] if start else 0
         directions = directions_of(kept.skeleton, layer, weights, given, _steps(given), first)
     return LayerView(signal.x[0], _steps(signal), layer.filters_of(weights), directions)
 

@@ -23,7 +23,7 @@ def directions_of(
     weights: list[Array],
     given: Signal,
     steps: int,
-    first: Array,
+    first: Array | float = 0,
 ) -> dict[str, Direction]:
     """For the first example that it is `given`, and its first `steps`. States start at `first`."""
     x = given.x[0]
@@ -38,7 +38,9 @@ def directions_of(
             biases[place] = bias
         order = slice(None, None, -1 if way else 1)
         inputs = x[order] @ kernel + biases[0], real[order].copy()
-        results = skeleton.compiled(_read, layer)(*inputs, recurrent, biases[1], probes, first)
+        results = skeleton.compiled(_read, layer)(
+            *inputs, recurrent, biases[1], probes, np.float32(first)
+        )
         history, gradients = (np.asarray(result, float)[order][:steps] for result in results)
         history[~real[:steps], len(layer.state_names) :] = np.nan  # no gate acts on padding
         states = dict(

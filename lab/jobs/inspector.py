@@ -37,7 +37,14 @@ _SCORED = {
 }
 _BYTES_PER_QUESTION, _MACS_PER_QUESTION = 2**24, 10**10
 _FEWEST, _MOST = 16, 4096  # examples in a question
-_ANSWERERS = ("kept", "answering", "evaluation", "inspection", "slopes")  # in lab.engine
+_ANSWERERS = (
+    "kept",
+    "answering",
+    "evaluation",
+    "inspection",
+    "searching",
+    "slopes",
+)  # in lab.engine
 
 
 def evaluate(

@@ -11,6 +11,7 @@ from dashboard.views.data.source import with_task
 from lab.data.examples import Request
 from lab.experiment import Experiment, setting_at, with_values
 from lab.experiment.data import ONE_COLUMN
+from lab.portable.batch import SPELLED
 from lab.tasks import task_named
 
 if TYPE_CHECKING:
@@ -79,7 +80,9 @@ def view(columns: "list[Column]") -> None:
             **options,
         )
     fields = (
-        {"window": window} if task_named(current.experiment.task).target_kind != "future" else {}
+        {"window": window}
+        if task_named(current.experiment.task).target_kind not in ("future", "context")
+        else {}
     )
     for name, cell in (fields | {"decimal": decimal, "day_first": day_first}).items():
         with cell:
@@ -103,7 +106,7 @@ def _sample(column: "Column") -> str:
 
 
 def _menu(place: int, column: "Column") -> str:
-    has_one_target = task_named(draft.current().experiment.task).target_kind == "class"
+    has_one_target = task_named(draft.current().experiment.task).target_kind in ("class", *SPELLED)
     barred = {"number", "date"} - {column.kind} | {"another" if has_one_target else ""}
     roles = dict.fromkeys([column.role, *(role for role in _ROLES if role not in barred)])
     options = "".join(f'<option value="{place}:{x}">{_ROLES[x]}</option>' for x in roles)

@@ -5,9 +5,12 @@ from html import escape
 import numpy as np
 import streamlit as st
 
-from dashboard import components, data_charts, frame, text, tiles
+from dashboard import charts, components, data_charts, frame, text, tiles
+from dashboard.exhibits.writing import visible
 from lab.data import Dataset
 from lab.data.describing import target_of
+from lab.portable import words
+from lab.portable.batch import OF_A_CORPUS
 
 _CLASSES_SHOWN, _ROWS_SHOWN, _CHANNELS_PER_PAGE = 20, 8, 16
 
@@ -27,11 +30,19 @@ def view(dataset: Dataset) -> None:
         else:
             st.html(_by_class(dataset) if dataset.examples.y.ndim == 1 else _with_targets(dataset))
     with right:
-        if card.classes:
+        if counts := (card.encoding | card.encoding["target"]).get("counts"):
+            components.chart(_commonest(dataset, counts), "commonest", 340)
+        elif card.classes:
             height = 110 + 36 * min(len(card.classes), _CLASSES_SHOWN)
             components.chart(data_charts.class_counts(dataset), "class-counts", height)
         else:
             components.chart(data_charts.target_spread(dataset), "targets", 300)
+
+
+def _commonest(dataset: Dataset, counts: list[int]) -> charts.Figure:
+    known = (dataset.card.encoding | dataset.card.encoding["target"])["vocabulary"][:_CLASSES_SHOWN]
+    values = np.array(counts[len(words.RESERVED) :][: len(known)])
+    return charts.bars(values, "The commonest tokens to predict", list(map(visible, known)))
 
 
 def _by_class(dataset: Dataset) -> str:
@@ -60,7 +71,8 @@ def _texts(dataset: Dataset) -> None:
         (escape(target_of(dataset, index)), tiles.tokens(dataset.examples.x[index], dataset.card))
         for index in dataset.mixed("train")[:_ROWS_SHOWN]
     ]
-    st.html(text.table(["Target", "Tokens"], rows))
+    is_running = dataset.card.encoding["target"]["kind"] in OF_A_CORPUS
+    st.html(text.table(["Place" if is_running else "Target", "Tokens"], rows))
 
 
 def _vectors(dataset: Dataset) -> None:

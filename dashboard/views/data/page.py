@@ -27,6 +27,13 @@ _SETTINGS = {
     "recording_per_row": ("length",),
     "windows": ("stride", "relative"),
 }
+_OF_A_TARGET = {
+    "future": ("window", "horizon"),
+    "text": ("target_tokens",),
+    "transcript": ("target_tokens",),
+    "next": ("min_count",),
+    "context": ("method", "window", "min_count", "vocabulary", "negatives", "subsample"),
+}
 
 
 def result() -> Dataset | None:
@@ -85,10 +92,11 @@ def settings(dataset: Dataset | None) -> None:
         for name in each
         if getattr(data, name) != type(data).model_fields[name].default
     ]
-    names = [*_SETTINGS.get(dataset.card.kind if dataset else "", ()), *names]
-    names += ["window", "horizon"] * (task_named(experiment.task).target_kind == "future")
+    kind = task_named(experiment.task).target_kind
+    usual = _SETTINGS.get(dataset.card.kind if dataset and kind != "context" else "", ())
+    names = [*usual, *names, *_OF_A_TARGET.get(kind, ())]
     names += ["split.validation", "split.test", "split.seed"]
-    names += ["standardize"] * ("tokens" not in names)
+    names += ["standardize"] * ("vocabulary" not in names)
     forms.grid([setting_at(experiment, f"data.{name}") for name in dict.fromkeys(names)], 2)
     frame.fold("Extra training data", source.extra)
     if dataset:

@@ -19,7 +19,8 @@ from lab.tasks import TASKS
 _PENDING = "to-propose"
 _OF_A_TASK = ("objective", "monitor", "goal", "label_smoothing", "class_weights")
 _LAYOUT = (
-    "A table, an .npz, or a folder or zip with a folder of pictures, sounds or texts per class."
+    "A table, a text file, an .npz, or a folder or zip with a folder of pictures, sounds or texts "
+    "per class."
 )
 
 

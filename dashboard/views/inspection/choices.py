@@ -8,6 +8,7 @@ import streamlit as st
 from dashboard import components, forms, frame, text, uploads
 from dashboard.exhibits import examples
 from dashboard.exhibits.canvas import Canvas
+from dashboard.exhibits.writing import visible
 from lab import formatting
 from lab.data.describing import target_of
 from lab.data.examples import Array
@@ -158,9 +159,9 @@ def answers(sides: list[Side], name: str, truth: str | None) -> None:
         for output, value in list(side.subject.answer(side.example).items())[
             : _ANSWERS - len(sides) + 1
         ]:
-            if side.subject.card.classes:
+            if side.subject.gives_shares:
                 is_true = output == truth or output in (truth or "").split(", ")
-                parts.append(text.share(output + " ✓" * is_true, value))
+                parts.append(text.share(visible(output) + " ✓" * is_true, value))
             else:
                 parts.append(f"<p>{escape(output)}: <b>{value:,.5g}</b></p>")
     canvas = Canvas.of(first.subject, first.example)

@@ -121,7 +121,7 @@ def _layer(seen: _Seen, first: _Seen, controls: _Controls, key: str) -> None:
     subject, values = seen.side.subject, seen.view.unpadded
     row = subject.row(seen.layer)
     if seen.view.directions:
-        canvas, [source] = Canvas.of(subject, seen.side.example), row.layer.inputs
+        canvas, source = Canvas.of(subject, seen.side.example), row.layer.inputs[0]
         html = maps.gates(
             canvas, subject.footprint(source), seen.view.directions, controls.is_stretched
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -16,13 +17,23 @@ from dashboard.views.inspection import (
     reasons,
     representation,
     scores,
+    words,
+    writing,
 )
 from dashboard.views.inspection.choices import InView, Side
 from lab.data.describing import target_of
 from lab.study import Subject
 from lab.study.features import has_columns
+from lab.study.words import has_vectors
+from lab.tasks.labelling import Labelling
 
 _LOADING = "Loading the model. The first time takes a few seconds."
+_OWN_TABS = {
+    "surprise": {"Write": writing.write, "Surprise": writing.surprise},
+    "vectors": {"Words": words.view},
+    "beam": {"Search": writing.beam, "Mistakes": writing.mistakes},
+    "frames": {"Frames": writing.frames, "Mistakes": writing.mistakes},
+}
 
 
 @st.fragment
@@ -63,6 +74,7 @@ def _choose(subject: Subject, names: dict[str, str]) -> InView | None:
     elif number is not None:
         examples, truth = subject.dataset.examples, target_of(subject.dataset, number)
         example, name = examples.x[number].copy(), examples.name_of(number)
+        truth = truth if truth != name else None  # running text is its own target
     else:
         return None
     is_untrained = other and not other[1].snapshot.epoch
@@ -84,13 +96,18 @@ def _choose(subject: Subject, names: dict[str, str]) -> InView | None:
 def _tabs(subject: Subject) -> dict[str, Callable[[InView], None]]:
     has_maps = any(len(row.output_shape or ()) > 1 for row in subject.analysis.rows)
     is_vector = len(subject.card.input_shape) == 1 and not has_maps
-    tabs = {
-        "Layers": layers.view,
-        "Channels": not is_vector and channels.view,
-        "Why this answer": reasons.view,
-        "Representation": representation.view,
-        "Mistakes": mistakes.view,
-        "Scores": scores.view,
-        "Features": has_columns(subject) and columns.view,
-    }
+    tabs: dict[str, Any] = {}
+    for exhibit in subject.task.exhibits:
+        tabs |= _OWN_TABS.get(exhibit, {})
+    tabs["Layers"] = layers.view
+    if isinstance(subject.task, Labelling):
+        tabs |= {
+            "Channels": not is_vector and channels.view,
+            "Why this answer": reasons.view,
+            "Representation": representation.view,
+            "Mistakes": mistakes.view,
+            "Scores": scores.view,
+            "Features": has_columns(subject) and columns.view,
+        }
+    tabs["Words"] = has_vectors(subject) and words.view
     return {name: each for name, each in tabs.items() if each}

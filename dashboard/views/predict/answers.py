@@ -1,6 +1,7 @@
 """A run's answers: pictures as cards, a forecast as a chart, and the rest as a table."""
 
 from html import escape
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import components, data_charts, frame, text, tiles
-from dashboard.views import starting
+from dashboard.views import decoding, starting
 from lab.data import DataCard
 from lab.data.sources import stamp_of
 from lab.jobs import predicting
@@ -26,7 +27,7 @@ def view(runs: list[Run], source: Source, crops: bool) -> None:
     if horizon := card.encoding.get("horizon"):
         usual = max(horizon, min(card.encoding["window"], 100))
         steps = st.number_input("Steps past the end", 1, MAX_STEPS, usual, width=200)
-    answers = _answers(runs, source, crops, steps)
+    answers = _answers(runs, source, crops, steps, decoding.options(card))
     text.warnings(answers.notes)
     text.skipped(answers.skipped)
     if answers.past is not None:
@@ -45,7 +46,9 @@ def view(runs: list[Run], source: Source, crops: bool) -> None:
         )
         places = frame.paged(list(range(count)), _PER_PAGE, "answers-page")
     rows = answers.table.iloc[places].to_dict("records")
-    if answers.x is not None and len(card.input_shape) > 1:
+    if card.is_of_any_length:
+        slot.html(_decoded(rows))
+    elif answers.x is not None and len(card.input_shape) > 1:
         cards = (
             f"<div>{tiles.grid([tiles.example_tile(x, card, described(row['input']))], 130)}"
             f"{' · '.join(_answer(row, card))}</div>"
@@ -60,13 +63,21 @@ def view(runs: list[Run], source: Source, crops: bool) -> None:
         slot.html(f'<div class="ll-brief">{text.table(headings, cells)}</div>')
 
 
-def _answers(runs: list[Run], source: Source, crops: bool, steps: int | None) -> Answers:
+def _answers(
+    runs: list[Run], source: Source, crops: bool, steps: int | None, options: dict[str, Any]
+) -> Answers:
     given = source.to_json() if isinstance(source, pd.DataFrame) else source
     given = (source, stamp_of(source)) if isinstance(source, Path) else given
-    key = ([(run.id, run.header.created, len(run.history())) for run in runs], given, crops, steps)
+    key = (
+        [(run.id, run.header.created, len(run.history())) for run in runs],
+        given,
+        crops,
+        steps,
+        options,
+    )
     if st.session_state.get("answered", (None,))[0] != key:
         with st.spinner("Predicting"), starting.reading("Working") as progress:
-            answers = predicting.predict(runs, source, crops, steps, progress)
+            answers = predicting.predict(runs, source, crops, steps, progress, **options)
         st.session_state["answered"] = (key, answers)
     kept: Answers = st.session_state["answered"][1]
     return kept
@@ -80,3 +91,15 @@ def _answer(row: dict[str, Any], card: DataCard) -> list[str]:
     shares = np.array([row[f"p_{name}"] for name in card.classes])
     likeliest = np.argsort(-shares)[: max(_LIKELIEST, (shares >= 0.5).sum())]
     return ["".join(text.share(card.classes[index], shares[index]) for index in likeliest)]
+
+
+def _decoded(rows: list[dict[str, Any]]) -> str:
+    def cell(name: str, value: Any) -> str:
+        if name == "input":
+            return escape(described(value))
+        if isinstance(value, str):
+            return f'<span class="ll-written">{escape(value)}</span>'
+        return "–" if np.isnan(value) else format(value, ".0%" if name == "confidence" else ".3g")
+
+    table = text.table([*map(str.capitalize, rows[0])], (starmap(cell, x.items()) for x in rows))
+    return f'<div class="ll-samples">{table}</div>'

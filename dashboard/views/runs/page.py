@@ -12,12 +12,14 @@ from dashboard.views.runs import (
     curves,
     header,
     layers,
+    samples,
     scores,
     selection,
     table,
 )
 from lab.store import Workspace
 from lab.store.catalogue import Catalogue, Listed, listed
+from lab.tasks import task_named
 
 _PER_PAGE = 12
 
@@ -54,6 +56,8 @@ def _one(catalogue: Catalogue, shown: list[Listed]) -> None:
             "Layers": partial(layers.view, entry),
             "Compare": partial(comparison.view, catalogue, entry),
         }
+        if task_named(entry.settings["task"]).layout:
+            views["Samples"] = partial(samples.view, entry)
         frame.tabs("run-tabs", views)
 
 
