@@ -14,6 +14,7 @@ from lab.data.concerns import concerns
 from lab.errors import Refusal
 from lab.experiment import validate
 from lab.jobs import exporting, inspector, predicting, queue
+from lab.jobs.writing import written
 from lab.portable.inputs import Source
 from lab.portable.vectors import Vectors
 from lab.presets import load_experiment
@@ -67,7 +68,7 @@ def predict(
 
 def generate(run: Run | str, prompt: str = "", **options: Any) -> str:
     """The prompt, and what a language model writes after it."""
-    return predicting.generate(_run(run), prompt, **options)
+    return written(_run(run), prompt, **options)
 
 
 def vectors(run: Run | str) -> Vectors:

@@ -261,7 +261,9 @@ def test_volumes_as_a_file_each_or_as_one_array(tmp_path, load):
 
 @pytest.mark.parametrize("name", MAKERS)
 def test_each_set_that_is_made_on_demand_has_all_three_parts(load, name):
-    dataset = load(name, "multilabel" if name == "fashion-shelves" else "classify")
+    dataset = load(
+        name, {"fashion-shelves": "multilabel", "digit-strings": "ctc"}.get(name, "classify")
+    )
     assert min(sizes(dataset)) >= 150 and dataset.class_counts("validation").all()
 
 

@@ -31,6 +31,10 @@ def visible(token: str) -> str:
     return {" ": "␣", "\n": "⏎", "\t": "⇥"}.get(token, token)
 
 
+def written(words: str) -> str:
+    return f'<span class="ll-written">{escape(words)}</span>'
+
+
 def names_of(ids: Iterable[int], encoding: Encoding, zero: str) -> list[str]:
     return [visible(words.decode([id], encoding)[0]) if id else zero for id in ids]
 
@@ -40,13 +44,13 @@ def samples(records: Sequence[Record]) -> str:
     inputs, truths = records[0]["inputs"], records[0]["truths"]
 
     def cell(answer: str, truth: str | None) -> str:
-        return f'<span class="ll-written">{escape(answer)}</span>' + " ✓" * (answer == truth)
+        return written(answer) + " ✓" * (answer == truth)
 
     rows = [
         [str(each["epoch"]), *map(cell, each["answers"], truths or [None] * len(inputs))]
         for each in records
     ]
-    wanted = [["<b>target</b>", *(f"<b>{escape(x)}</b>" for x in truths)]] if truths else []
+    wanted = [["<b>target</b>", *(f"<b>{written(x)}</b>" for x in truths)]] if truths else []
     headings = (f"“{x}”" if len(inputs) == 1 or x.startswith(">") else x for x in inputs)
     return f'<div class="ll-samples">{text.table(["Epoch", *headings], wanted + rows)}</div>'
 
@@ -68,14 +72,15 @@ def surprise(ids: Array, bits: Array, encoding: Encoding, chosen: int | None = N
 
 def answers(found: Sequence[Hypothesis], target: Encoding, truth: str | None) -> str:
     said = [(words.text_of(x.ids, target), exp(x.log_probability)) for x in found]
-    return "".join(text.share((x or "(nothing)") + " ✓" * (x == truth), p) for x, p in said)
+    bars = (text.share((x or "(nothing)") + " ✓" * (x == truth), p) for x, p in said)
+    return f'<div class="ll-written">{"".join(bars)}</div>'
 
 
 def tree(search: Search, target: Encoding) -> tuple[Figure, int]:
     """And its height. A column has the prefixes that one step kept, the likeliest on top."""
     best, columns = search.answers[0].ids, defaultdict[int, list[Hypothesis]](list)
     for prefix in search.prefixes:
-        if len(prefix.ids) <= len(best) + 1:
+        if len(prefix.ids) <= len(best):
             columns[len(prefix.ids)].append(prefix)
     places: dict[tuple[int, ...], tuple[int, int]] = {(): (0, 0)}
     places |= {x.ids: (n, rank) for n, kept in columns.items() for rank, x in enumerate(kept)}
@@ -137,7 +142,8 @@ def _heat(
         "xaxis": labelled(across),
         "yaxis": labelled(down) | {"autorange": "reversed"},
     }
-    return figure_of([trace], title, x, **axes), min(130 + 24 * len(down), 900)
+    margin = {"l": 64, "r": 64, "t": 36, "b": 44}  # the rows under CTC's frames line up with it
+    return figure_of([trace], title, x, margin=margin, **axes), min(130 + 24 * len(down), 900)
 
 
 def attention(
@@ -183,7 +189,7 @@ def mistakes(subject: Subject, shown: Sequence[Mistake], chosen: int | None = No
         [
             f"<a {text.pickable(str(x.number), x.number == chosen)}>"
             f"{escape(subject.dataset.examples.label_of(x.number))}</a>",
-            *map(escape, (x.truth, x.answer or "(nothing)")),
+            *map(written, (x.truth, x.answer or "(nothing)")),
             f"{x.confidence:.0%}",
             *[f"the {x.blame}"] * has_blame,
         ]

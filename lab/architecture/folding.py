@@ -63,7 +63,10 @@ def folded(analysis: Analysis, opened: Container[str] = ()) -> list[Item]:
     for name, group in groupby(analysis.rows, lambda row: shown[row.name]):
         rows, block = tuple(group), analysis.blocks.get(name)
         layer = block or rows[0].layer
-        items.append(Item(layer, rows, tuple(shown[each] for each in layer.inputs), bool(block)))
+        inputs = [shown[each] for each in layer.inputs]
+        read = dict.fromkeys(shown[each] for row in rows for each in row.layer.inputs)
+        inputs += [each for each in read if each not in (name, *inputs)]  # a decoder's encoder
+        items.append(Item(layer, rows, tuple(inputs), bool(block)))
     return items
 
 

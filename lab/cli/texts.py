@@ -8,6 +8,7 @@ import typer
 from lab.cli.models import Length, Seed, Temperature, print_evaluation
 from lab.cli.output import AsJson, Id, print_json, print_table, say
 from lab.errors import Refusal
+from lab.jobs.writing import written
 from lab.store import Workspace
 from lab.store.files import replacing
 from lab.tasks import analogies as scoring
@@ -22,10 +23,8 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Have a language model write on from a prompt."""
-    from lab.jobs import predicting  # it loads pandas
-
     run = Workspace.default().find_run(id)
-    text = predicting.generate(run, prompt, temperature=temperature, length=length, seed=seed)
+    text = written(run, prompt, temperature=temperature, length=length, seed=seed)
     print_json({"prompt": prompt, "text": text}) if as_json else say(text)
 
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from lab.errors import Refusal
 from lab.jobs import inspector
-from lab.portable import words
 from lab.portable.answers import Answers, answer, tabulated
 from lab.portable.batch import Batch, Progress, quietly
 from lab.portable.decoding import Decoding
@@ -70,12 +69,3 @@ def _averaged(each: list[Answers], first: Run) -> Answers:
     if target["classes"]:
         table = tabulated(Batch(table["input"].to_numpy(), mean), mean, target).table
     return replace(each[0], table=table.assign(**dict(zip(names, mean.T, strict=True))))
-
-
-def generate(run: Run, prompt: str, **options: Any) -> str:
-    """The prompt, and what a language model writes after it."""
-    if (encoding := run.card.encoding)["target"]["kind"] != "next":
-        raise Refusal(f"{run.id} is not a language model, so it cannot write on from a prompt.")
-    ids, how = words.encode([prompt], encoding)[0], Decoding.given(encoding, **options)
-    [written] = inspector.outputs(run, ids, how=how)["prediction"]
-    return words.joined([prompt, written] if prompt else [written], encoding)

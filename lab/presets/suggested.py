@@ -106,7 +106,11 @@ def _to_embed(dataset: Dataset) -> tuple[list[Any], dict[str, Any]]:
 
 def _to_rewrite(dataset: Dataset) -> tuple[list[Any], dict[str, Any]]:
     encoder = [_embedding(32, "source"), _gru("reader", 96, bidirectional=True)]
-    decoder = [_embedding(32, "target"), _gru("writer", 128), {"type": "CrossAttention"}]
+    decoder = [
+        _embedding(32, "target"),
+        _gru("writer", 128),
+        {"type": "CrossAttention", "name": "attention"},
+    ]
     hidden = {"type": "Dense", "units": 128, "activation": "tanh"}
     layers = [*encoder, {"type": "Decoder", "name": "decoder"}, *decoder, hidden, _dropout(0.1)]
     return layers, _recurrent_training(dataset, 64)

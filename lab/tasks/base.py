@@ -81,6 +81,7 @@ class Task(ABC):
     exhibits: ClassVar[tuple[Exhibit, ...]]  # the ways to show its errors
     monitor: ClassVar[str | None] = None  # for early stopping, if `main` is slow to move at first
     fixed: ClassVar[tuple[str, ...]] = ()  # settings that change what its scores mean
+    answers: ClassVar[str] = ""  # what `decode` gives, if that is not plain
     layout: ClassVar[Layout | None] = None  # of its head
     looked_up: ClassVar[tuple[str, ...]] = ()  # in a batch: all the ids that a sampled head needs
 

@@ -32,6 +32,7 @@ class Ctc(Spelling):
         "word_error_rate": "min",
     }
     exhibits = ("frames",)
+    answers = "Its likeliest path"
 
     def require(self, analysis: Analysis, dataset: Dataset) -> None:
         sight.require_any_length(analysis)

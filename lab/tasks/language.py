@@ -32,6 +32,7 @@ class LanguageModel(Task):
     exhibits = ("surprise",)
     fits_well = 0.12  # most of a text cannot be foreseen
     fixed = ("data.tokens", "data.vocabulary", "data.min_count", "data.text")
+    answers = "What comes next"
     layout = "steps"
 
     def head(self, card: DataCard) -> Head:
@@ -94,9 +95,9 @@ class LanguageModel(Task):
 
     def samples(self, dataset: Dataset) -> Samples:
         encoding = dataset.card.encoding
-        window = dataset.examples.y[dataset.mixed("train")[0]]
-        prompt = window[: 12 if encoding["tokens"] == "characters" else 3]
-        return Samples(prompt[None], [words.text_of(prompt, encoding)])
+        window = words.text_of(dataset.examples.y[dataset.mixed("train")[0]], encoding)
+        prompt = " ".join(window.split()[1:4])[:30] or window[:10]  # whole words, if it has any
+        return Samples(words.encode([prompt], encoding)[0], [prompt])
 
 
 def _scores(chances: Array) -> dict[str, float]:

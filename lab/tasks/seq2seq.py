@@ -29,6 +29,7 @@ class Seq2Seq(Spelling):
         "loss": "min",
     }
     exhibits = ("beam",)
+    answers = "By greedy search"
     fits_well = 0.6
 
     def require(self, analysis: Analysis, dataset: Dataset) -> None:

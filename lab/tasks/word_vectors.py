@@ -20,6 +20,7 @@ from lab.tasks import analogies, steps
 from lab.tasks.base import COST, Direction, Exam, Samples, Task, means, ratio
 
 _CASES = "cases"
+_WITHIN_REACH = 0.2  # of the baseline's loss: a word's neighbours are mostly chance
 _SAMPLED_RANKS = (0.01, 0.02, 0.04, 0.08, 0.16)  # as shares of the vocabulary
 
 
@@ -31,11 +32,12 @@ class WordVectors(Task):
     main = "loss"
     metrics: ClassVar[dict[str, Direction]] = {"loss": "min"}
     exhibits = ("vectors",)
-    fits_well = 0.03  # a word's neighbours are mostly chance
+    fits_well = 0.15
     fixed = tuple(
         f"data.{key}"
         for key in ("method", "negatives", "subsample", "window", "vocabulary", "min_count", "text")
     )
+    answers = "What its first word meets"
     layout = "sampled"
     looked_up = ("x", "noise")
 
@@ -86,11 +88,13 @@ class WordVectors(Task):
         spread = np.cov(np.log(counts), aweights=contexts.count_weights(np, counts), bias=True)
         return {"loss": float(spread)}
 
+    def skill(self, metric: str, score: float, baseline: float) -> float:
+        return min(1, super().skill(metric, score, baseline) / _WITHIN_REACH)
+
     def activated(self, card: DataCard, logits: Array) -> Array:
         return logits if card.encoding["method"] == "glove" else np.exp(-np.logaddexp(0, -logits))
 
     def decode(self, card: DataCard, logits: Array) -> dict[str, float]:
-        """What its first word is likeliest to meet."""
         return steps.likeliest(self.activated(card, logits[0]), card.encoding)
 
     def assess(self, exam: Exam) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from lab.engine.loop import Trainer
 from lab.engine.network import Network
 from lab.engine.scoring import score
 from lab.engine.state import on_device
-from lab.jobs import exporting, inspector, predicting
+from lab.jobs import exporting, inspector
+from lab.jobs.writing import written
 from lab.layers.core import IMPOSSIBLE
 from lab.portable import beams, contexts, decoding
 from lab.portable.batch import real_steps, with_width
@@ -103,7 +104,7 @@ def test_a_language_model_scores_and_writes_as_its_keras_model_does(trained, tmp
         decoding.decoded(m, x[:2, :5], run.card.encoding, how) for m in (model_of(run), kept)
     )
     assert [*stepped["prediction"]] == [*reread["prediction"]]
-    assert predicting.generate(run, "cat1 ca", temperature=0, length=1) == "cat1 cat"
+    assert written(run, "cat1 ca", temperature=0, length=1) == "cat1 cat"
 
 
 def test_seq2seq_learns_and_its_wide_beam_is_exhaustive(trained, tmp_path):

@@ -151,7 +151,8 @@ def gallery(subject: Subject, part: str, is_in_view: bool) -> int:
 
 
 def answers(sides: list[Side], name: str, truth: str | None) -> None:
-    first, parts = sides[0], []
+    first, about = sides[0], sides[0].subject.task.answers
+    parts = [f'<p class="ll-caption">{about}</p>' * bool(about)]
     for side in sides:
         parts.append(
             f'<p class="ll-caption">{escape(side.label + side.remark)}</p>' * (len(sides) > 1)

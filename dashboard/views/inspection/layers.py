@@ -14,6 +14,7 @@ from dashboard.tiles import Scale
 from dashboard.views.inspection import choices
 from dashboard.views.inspection.choices import InView, Side
 from lab import formatting
+from lab.architecture.sight import sights
 from lab.data.examples import Array
 from lab.errors import Refusal
 from lab.layers.core import Output
@@ -120,6 +121,9 @@ def _controls(seen: list[_Seen]) -> _Controls:
 def _layer(seen: _Seen, first: _Seen, controls: _Controls, key: str) -> None:
     subject, values = seen.side.subject, seen.view.unpadded
     row = subject.row(seen.layer)
+    if subject.analysis.sources[1:] and row.name in sights(subject.analysis):
+        [answer] = subject.answer(seen.side.example)
+        text.caption(f"It is in the decoder, so its steps write the answer: {answer}")
     if seen.view.directions:
         canvas, source = Canvas.of(subject, seen.side.example), row.layer.inputs[0]
         html = maps.gates(

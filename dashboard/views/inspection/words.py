@@ -1,8 +1,10 @@
 """A run's vectors for words: neighbours, analogies, a map, and files."""
 
+from collections.abc import Container
 from functools import partial
 from typing import Any
 
+import numpy as np
 import streamlit as st
 
 from dashboard import components, frame, palette, text, uploads
@@ -16,7 +18,8 @@ from lab.study import words
 from lab.study.subject import Subject
 from lab.tasks import analogies
 
-_NEIGHBOURS, _LABELLED = 8, 120
+_NEIGHBOURS, _CLOSE = 8, 60
+_LABEL = (0.11, 0.04)  # its width and height, as shares of the map's
 
 
 def view(in_view: InView) -> None:
@@ -26,7 +29,13 @@ def view(in_view: InView) -> None:
     word, near = None, dict[str, float]()
     with left:
         st.session_state.setdefault(key, found.words[min(len(found.words), 5000) // 25])
-        typed = st.text_input("Find a word", key=key, max_chars=100, icon=":material/search:")
+        typed = st.text_input(
+            "Find a word",
+            key=key,
+            on_change=lambda: st.session_state.update({"close-up": True}),
+            max_chars=100,
+            icon=":material/search:",
+        )
         with st.container(), frame.showing_refusals():
             if typed.strip():
                 near, word = found.near([typed.strip()], count=_NEIGHBOURS), typed.strip()
@@ -48,9 +57,11 @@ def view(in_view: InView) -> None:
     with right, frame.showing_refusals():
         with st.spinner("Arranging the words by t-SNE", show_time=True):
             xy = words.mapped(found)
-        components.chart(_map(found, xy, word, near), "word-map", 600, pick)
+        is_close = st.toggle("Close up", key="close-up")
+        components.chart(_map(found, xy, word, near, is_close), "word-map", 560, pick)
         text.caption(
-            "Drag to zoom, and click a word to find it. A rare word is ringed at its nearest."
+            "Click a word to find it. Its neighbours are red. A word too rare for the map is "
+            "ringed at its nearest."
         )
 
 
@@ -74,8 +85,12 @@ def _analogy(found: Vectors) -> None:
         text.caption("It takes three words.")
 
 
-def _map(found: Vectors, xy: Array, word: str | None, near: dict[str, float]) -> Figure:
-    def dots(places: list[int], color: str, mode: str, size: int) -> dict[str, Any]:
+def _map(
+    found: Vectors, xy: Array, word: str | None, near: Container[str], is_close: bool
+) -> Figure:
+    """Close up, it has the few words round the chosen one."""
+
+    def dots(places: list[int], color: str, mode: str, size: int = 5) -> dict[str, Any]:
         x, y = xy[places].astype(float).round(2).T.tolist()
         return {
             "x": x,
@@ -84,23 +99,39 @@ def _map(found: Vectors, xy: Array, word: str | None, near: dict[str, float]) ->
             "customdata": places,
             "mode": mode,
             "textposition": "top center",
-            "textfont": {"color": color, "size": size + 6},
             "hoverinfo": "text",
             "marker": {"color": color, "size": size},
         }
 
-    close = [
-        place for x in [*near, *[word] * bool(word)] if (place := found.place_of(x or "")) < len(xy)
-    ]
-    others = [place for place in range(len(xy)) if place not in close]
+    centre = words.place_on(xy, found, word) if word else xy[:0]
+    shown = list(range(len(xy)))
+    if word and is_close:
+        shown = np.argsort(np.linalg.norm(xy - centre, axis=1))[:_CLOSE].tolist()
     traces = [
-        dots(others, palette.translucent(palette.BLUE, 0.5), "markers", 5),
-        dots(others[:: 1 + len(others) // _LABELLED], palette.GREY, "text", 5),
-        dots(close, palette.RED, "markers+text", 7),
-        *([scatters.ring(words.place_on(xy, found, word))] if word else []),
+        dots(shown, palette.translucent(palette.BLUE, 0.5), "markers"),
+        dots([place for place in shown if found.words[place] in near], palette.RED, "markers", 8),
+        dots(
+            _with_room(
+                xy,
+                sorted(shown, key=lambda x: (found.words[x] != word, found.words[x] not in near)),
+            ),
+            palette.GREY,
+            "text",
+        ),
+        scatters.ring(centre),
     ]
     bare, title = {"visible": False}, f"The {len(xy):,} commonest of {len(found.words):,} words"
-    return scatters.plane(traces, title, xaxis=bare, yaxis=bare, showlegend=False, uirevision=word)
+    title = f"Round {word}" if word and is_close else title
+    return scatters.plane(traces, title, xaxis=bare, yaxis=bare, showlegend=False, uirevision=title)
+
+
+def _with_room(xy: Array, places: list[int]) -> list[int]:
+    """Those that can be named without covering an earlier one's name."""
+    scaled, named = xy / np.ptp(xy[places], axis=0).clip(1e-9) / _LABEL, list[int]()
+    for place in places:
+        if not (abs(scaled[named] - scaled[place]) < 1).all(axis=1).any():
+            named.append(place)
+    return named
 
 
 def _score(subject: Subject) -> None:

@@ -13,7 +13,7 @@ from dashboard.views.inspection import choices
 from dashboard.views.inspection.choices import InView
 from dashboard.views.starting import reading
 from lab.data.describing import target_of
-from lab.jobs import predicting
+from lab.jobs.writing import written
 from lab.portable.decoding import Decoding
 from lab.study import sequences
 from lab.tasks.steps import likeliest
@@ -28,9 +28,9 @@ def write(in_view: InView) -> None:
     )
     options = decoding.options(subject.card)
     with st.spinner("Writing"):
-        whole = predicting.generate(subject.run, prompt, **options)
-    own, written = escape(prompt), escape(whole.removeprefix(prompt))
-    st.html(f'<p class="ll-written ll-page"><b>{own}</b>{written}</p>')
+        whole = written(subject.run, prompt, **options)
+    own, rest = escape(prompt), escape(whole.removeprefix(prompt))
+    st.html(f'<p class="ll-written ll-page"><b>{own}</b>{rest}</p>')
 
 
 def surprise(in_view: InView) -> None:
@@ -120,8 +120,8 @@ def mistakes(in_view: InView) -> None:
     if wrong[0].blame:
         missed = sum(each.blame == "search" for each in wrong)
         text.caption(
-            f"In {missed:,}, the target ranks above the answer: the search missed it, and a wider "
-            f"beam would help. In {len(wrong) - missed:,}, the model prefers its own answer."
+            f"The search is to blame for {missed:,}, where the target ranks above the answer and a "
+            f"wider beam would help. The model is to blame for the other {len(wrong) - missed:,}."
         )
         if missed and st.toggle("Only the search's", key="searchs"):
             wrong = [each for each in wrong if each.blame == "search"]

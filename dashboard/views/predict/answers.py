@@ -10,6 +10,7 @@ import pandas as pd
 import streamlit as st
 
 from dashboard import components, data_charts, frame, text, tiles
+from dashboard.exhibits.writing import written
 from dashboard.views import decoding, starting
 from lab.data import DataCard
 from lab.data.sources import stamp_of
@@ -98,7 +99,7 @@ def _decoded(rows: list[dict[str, Any]]) -> str:
         if name == "input":
             return escape(described(value))
         if isinstance(value, str):
-            return f'<span class="ll-written">{escape(value)}</span>'
+            return written(value)
         return "–" if np.isnan(value) else format(value, ".0%" if name == "confidence" else ".3g")
 
     table = text.table([*map(str.capitalize, rows[0])], (starmap(cell, x.items()) for x in rows))
