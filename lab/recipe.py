@@ -52,7 +52,7 @@ class Recipe:
     def buckets(self) -> Buckets | None:
         """If lengths vary enough for batches of like examples to save time."""
         examples = self.dataset.examples
-        if not self.dataset.card.target_steps:
+        if not (self.task.layout and self.dataset.card.target_steps):
             return None
         found = Buckets.of(examples.x, examples.y, fewest_steps(self.analysis))
         return found if found.widths[1:] else None

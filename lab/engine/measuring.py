@@ -16,11 +16,12 @@ from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.engine.loop import Trainer
 from lab.experiment import Data, Experiment
 from lab.experiment.augmentation import Augmentation
-from lab.layers.core import Embedding
+from lab.layers.core import Embedding, Factors
 from lab.plan import Plan
 from lab.recipe import Recipe, calculate
 from lab.results import Timing
 from lab.settings import Tensor
+from lab.tasks import task_named
 from lab.tasks.base import Direction
 from lab.tasks.classify import Classify
 
@@ -42,8 +43,18 @@ class _AnyOutput(Classify):
         shaping: Mapping[str, Tensor],
         card: DataCard,
     ) -> dict[str, Tensor]:
-        output = ops.cast(network(batch["x"]), "float32")
+        x = batch["x"]
+        output = network([x, batch["y"]] if card.target_steps else x)
+        if isinstance(output, Factors):
+            output = ops.einsum(
+                "nsd,nkd->nsk", output.x, ops.take(output.kernel, ops.cast(x, "int32"), axis=0)
+            )
+        output = ops.cast(output, "float32")
         return {"loss": ops.mean(ops.square(output - 1), axis=tuple(range(1, len(output.shape))))}
+
+
+class _SampledOutput(_AnyOutput):
+    looked_up = ("x",)
 
 
 def measure(experiment: Experiment, plan_for: Callable[[Recipe], Plan]) -> Timing:
@@ -65,8 +76,9 @@ def measure(experiment: Experiment, plan_for: Callable[[Recipe], Plan]) -> Timin
         step = (
             _seconds(epoch) / recipe.steps_per_epoch if recipe.analysis.trainable_params else None
         )
-    x = ops.convert_to_tensor(recipe.dataset.examples.x)
-    one, batch = (_seconds(partial(trainer.predict, part)) for part in (x[:1], x))
+    inputs = [*recipe.dataset.arrays.values()][: len(recipe.analysis.sources)]
+    parts = ([ops.convert_to_tensor(x[:count]) for x in inputs] for count in (1, None))
+    one, batch = (_seconds(partial(trainer.predict, part)) for part in parts)
     return Timing(
         plan=str(plan),
         batch_size=recipe.batch_size,
@@ -84,12 +96,15 @@ def _recipe(experiment: Experiment) -> Recipe:
     if sizes := [each.input_dim or 1 for each in analysis.layers if isinstance(each, Embedding)]:
         x = np.floor(x * min(sizes)).clip(max=min(sizes) - 1)
     zeros = np.zeros(size, np.int32)
-    work = size * (analysis.macs + analysis.activations) + analysis.params
+    work = size * (analysis.in_training.macs + analysis.in_training.activations) + analysis.params
     steps = min(_MOST_STEPS, 1 + _WORK_PER_EPOCH // work)
     indices = {part: np.tile(np.arange(size), steps * (part == "train")) for part in PARTS}
     examples = Examples(x, zeros, zeros, ["0"], ["0"], are_images=False)
+    for tokens in analysis.sources[1:]:
+        y = np.ones((size, *(analysis.shape_of(tokens) or ())), np.int32)
+        examples = Examples(x, y, zeros, [], [], False, encoding={"target": {"kind": "text"}})
     dataset = Dataset(Data(source="synthetic", standardize=False), examples, indices)
-    task = _AnyOutput()
+    task = _SampledOutput() if task_named(experiment.task).looked_up else _AnyOutput()
     objective = task.objective(None)
     return Recipe(experiment, dataset, task, analysis, objective, objective, shaping={})
 
