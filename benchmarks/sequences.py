@@ -19,7 +19,7 @@ def measure(bench):
     cases["char-model, longer"] = network("char-model")
     cases["pronunciation, longer"] = with_values(
         load_experiment("pronunciation"),
-        {"training.epochs": 25, "model.layers.drop.rate": 0.3, "model.layers.reader.units": 128},
+        {"training.epochs": 22, "model.layers.drop.rate": 0.3, "model.layers.reader.units": 128},
     )
     if (recordings := DATA / "spoken-digits.zip").exists():
         strings = spoken.write(recordings, bench.folder / "strings")

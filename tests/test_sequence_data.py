@@ -117,6 +117,26 @@ def test_a_transcript_too_long_for_its_frames_is_skipped_by_name(load, tmp_path)
     assert len({words.text_of(y, dataset.card.encoding["target"]) for y in dataset.examples.y}) == 1
 
 
+@pytest.mark.parametrize("task", ["ctc", "language_model"])
+def test_folders_of_parts_are_kept_though_they_hold_no_classes(load, tmp_path, task):
+    for part in ("train", "Val", "test"):
+        (folder := tmp_path / "all" / part).mkdir(parents=True)
+        for n in range(8):
+            np.save(folder / f"{n}.npy", np.random.default_rng([n, len(part)]).random((20, 2)))
+            (folder / f"{n}.txt").write_text(
+                f"train {'a' * (part == 'test')}{'i' * (part == 'Val')}"
+            )
+    dataset = load(tmp_path / "all", task)
+    encoding = dataset.card.encoding | dataset.card.encoding["target"]
+    for part, indices in dataset.indices.items():
+        said = words.text_of(dataset.examples.y[indices].ravel(), encoding)
+        assert said.count("train") == 8
+        assert (said.count("a"), said.count("i")) == (
+            8 + 8 * (part == "test"),
+            8 + 8 * (part == "validation"),
+        )
+
+
 ROYAL = Vectors(
     ["man", "woman", "king", "queen", "7"],
     np.array([[1, 0, 0.1], [0, 1, 0.1], [1, 0, 1], [0, 1, 1], [-1, -1, 1 / 3]], np.float32),

@@ -13,5 +13,5 @@ model:
 training:
   optimizer: {type: AdamW, learning_rate: 6e-3, weight_decay: 0.1, global_clipnorm: 1}
   schedule: {type: CosineDecay}
-  epochs: 20
+  epochs: 16
   batch_size: 32

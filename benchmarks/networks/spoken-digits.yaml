@@ -12,5 +12,5 @@ model:
 training:
   optimizer: {type: Adam, learning_rate: 4e-3, global_clipnorm: 1}
   schedule: {type: CosineDecay}
-  epochs: 16
+  epochs: 8
   batch_size: 16

@@ -76,7 +76,7 @@ def propose(source: str, progress: Progress = quietly) -> tuple[TargetKind, dict
 def _for_files(path: Path) -> TargetKind | None:
     """Texts in no class folders are running text. Beside sounds, they are transcripts."""
     with files.opened(path) as folder:
-        texts, others = files.arrange(folder.names, corpus.SUFFIXES)
+        texts, others = files.arrange(folder.names, corpus.SUFFIXES, has_classes=False)
     recorded = sum(listing.kind_of(each["item"]) in ("audio", "arrays") for each in others)
     if recorded:
         return "transcript" if 2 * len(texts) > recorded else None

@@ -63,7 +63,7 @@ def texts(path: Path, encoding: Encoding) -> list[tuple[int, str]]:
     if not files.is_folder(path):
         return [(0, text_in(path.read_bytes(), path.name))]
     with files.opened(path) as folder:
-        if not (items := files.arrange(folder.names, SUFFIXES)[0]):
+        if not (items := files.arrange(folder.names, SUFFIXES, has_classes=False)[0]):
             raise Refusal(f"it has no text files ({', '.join(SUFFIXES)}).")
         found = []
         for name, part, _ in items:

@@ -144,13 +144,15 @@ def _is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def arrange(names: list[str], suffixes: tuple[str, ...]) -> tuple[list[Item], list[Skipped]]:
+def arrange(
+    names: list[str], suffixes: tuple[str, ...], has_classes: bool = True
+) -> tuple[list[Item], list[Skipped]]:
     """Each wanted file's part and class, by the folders that it lies in. Either may be empty."""
     paths = {name: unicodedata.normalize("NFC", name).split("/") for name in names}
     names = sorted(names, key=paths.__getitem__)
     wanted = {name: paths[name][:-1] for name in names if name.lower().endswith(suffixes)}
     depth = _wrapping_depth(list(wanted.values()))
-    tops = {folders[depth].lower() for folders in wanted.values() if len(folders) > depth + 1}
+    tops = {x[depth].lower() for x in wanted.values() if len(x) > depth + has_classes}
     has_parts = "train" in map(PART_NAMES.get, tops) or (bool(tops) and tops <= PART_NAMES.keys())
 
     items = []

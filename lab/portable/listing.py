@@ -71,7 +71,7 @@ def parts_of(sheet: Sheet, encoding: Encoding) -> Array:
 
 def of_files(folder: Folder, kind: str, labelled: str | bool, progress: Progress) -> Sheet:
     """`labelled` is the kind of target, if one is needed."""
-    items, skipped = files.arrange(folder.names, SUFFIXES[kind])
+    items, skipped = files.arrange(folder.names, SUFFIXES[kind], labelled != "transcript")
     if labelled == "transcript" and (beside := _transcripts(folder, items)):
         used = {name for name, _ in beside.values()}
         skipped = [each for each in skipped if each["item"] not in used]
