@@ -17,10 +17,7 @@ def measure(bench):
     presets = ("char-model", "word2vec", "pronunciation", "digit-reader")
     cases = {f"preset {name}": load_experiment(name) for name in presets}
     cases["char-model, longer"] = network("char-model")
-    cases["pronunciation, longer"] = with_values(
-        load_experiment("pronunciation"),
-        {"training.epochs": 22, "model.layers.drop.rate": 0.3, "model.layers.reader.units": 128},
-    )
+    cases["pronunciation, longer"] = network("pronunciation")
     if (recordings := DATA / "spoken-digits.zip").exists():
         strings = spoken.write(recordings, bench.folder / "strings")
         cases["spoken digits"] = with_values(
