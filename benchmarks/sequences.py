@@ -1,5 +1,8 @@
 """Sequence tasks: the presets and longer runs, scored on their test splits"""
 
+import os
+import re
+
 from benchmarks import spoken
 from benchmarks.bench import DATA, header, network, row
 from lab.experiment import with_values
@@ -27,8 +30,10 @@ def measure(bench):
     columns = ("metrics", "greedy", "ngram_baseline", "baseline")
     header("run", "seconds", "score", "network", "greedy", "Kneser-Ney", "trivial")
     for name, experiment in cases.items():
+        if not re.search(os.environ.get("CASES", ""), name):
+            continue
         run, seconds = bench.layerlab("train", bench.file(experiment))
         result = bench.layerlab("evaluate", run["id"])[0]
         for score in SCORES[experiment.task]:
-            values = (f"{result[key][score]:.3f}" if key in result else "–" for key in columns)
+            values = (f"{result[key][score]:.4f}" if key in result else "–" for key in columns)
             row(name, f"{seconds:.0f}", score, *values)

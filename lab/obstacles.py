@@ -9,7 +9,19 @@ from lab.experiment import Experiment
 from lab.layers.base import INPUT
 from lab.layers.core import Embedding, Output
 from lab.layers.preprocessing import Normalization
+from lab.layers.pretrained import Pretrained
 from lab.weights import pretrained_in
+
+
+def require_looked_up(analysis: Analysis, card: DataCard) -> None:
+    """It comes before any misfit, which would be a mere symptom."""
+    for name in analysis.sources if card.kind == "text" else ():
+        for row in analysis.readers[name]:
+            if not isinstance(row.applied, Embedding | Pretrained):
+                raise Refusal(
+                    f"{row.owner}: text comes as ids, whose sizes mean nothing. Start "
+                    f"{'' if name == INPUT else 'the decoder '}with an Embedding."
+                )
 
 
 def require_trainable(analysis: Analysis) -> None:
@@ -39,13 +51,6 @@ def require_suited(experiment: Experiment, analysis: Analysis, card: DataCard) -
     """To this kind of data."""
     readers = analysis.readers[INPUT]
     takes_ids = any(isinstance(row.applied, Embedding) for row in readers)
-    if card.kind == "text" and not all(isinstance(row.applied, Embedding) for row in readers):
-        raise Refusal("text comes as ids, whose sizes mean nothing. Start with an Embedding.")
-    for row in (row for name in analysis.sources[1:] for row in analysis.readers[name]):
-        if not isinstance(row.applied, Embedding):
-            raise Refusal(
-                f"{row.owner}: gets the answer so far as ids. Put an Embedding before it."
-            )
     for layer in pretrained_in(experiment):
         if card.is_of_any_length:
             raise Refusal(f"{layer.name}: takes inputs of one size, and their length varies here.")

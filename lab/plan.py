@@ -16,7 +16,7 @@ BACKENDS = ("tensorflow", "jax")
 # The work in a step that pays for one more thread. With less, handing it over costs more than it
 # saves. Convolutions divide among threads better than a recurrent layer's small products do.
 _MACS_PER_THREAD, _SLIDING_MACS_PER_THREAD = 120_000_000, 60_000_000
-_SLIDING_MACS_FOR_TWO_THREADS = 30_000_000
+_SLIDING_MACS_FOR_TWO_THREADS, _SPARSE_MACS_FOR_TWO_THREADS = 30_000_000, 20_000_000
 SHAPES_KEPT = 8  # compiled steps in a worker
 # XLA takes about a second longer to compile. It wins that back in about so many steps.
 _STEPS_TO_REPAY_XLA, _RECURRENT_STEPS_TO_REPAY_XLA = 4000, 1200
@@ -72,7 +72,8 @@ def choose_plan(
     slides = any(layer.slides for layer in layers)
     per_thread = _SLIDING_MACS_PER_THREAD if slides else _MACS_PER_THREAD
     work = recipe.analysis.in_training.macs * recipe.batch_size
-    threads = 1 + max(work // per_thread, slides and work >= _SLIDING_MACS_FOR_TWO_THREADS)
+    for_two = _SPARSE_MACS_FOR_TWO_THREADS if is_sparse else _SLIDING_MACS_FOR_TWO_THREADS
+    threads = 1 + max(work // per_thread, (slides or is_sparse) and work >= for_two)
     least = _RECURRENT_STEPS_TO_REPAY_XLA if is_recurrent else _STEPS_TO_REPAY_XLA
     repays = not slides and epochs * recipe.steps_per_epoch >= least
     return Plan(

@@ -21,7 +21,7 @@ from lab.experiment.sharing import takes_dropout
 from lab.layers import Layer, Misfit, Needs, Shape
 from lab.layers.core import Embedding, Output
 from lab.layers.decoding import Decoder
-from lab.obstacles import require_suited, require_trainable
+from lab.obstacles import require_looked_up, require_suited, require_trainable
 from lab.tasks import Objective, Task, task_named
 from lab.tasks.base import VALIDATION
 from lab.weights import borrowed_encoding, pretrained_in
@@ -183,7 +183,8 @@ def prepare(experiment: Experiment, dataset: Dataset, counted: Analysis | None =
             f"model.input is {formatting.shape(declared)}, but the data's examples are "
             f"{formatting.shape(card.input_shape)}. Leave model.input out."
         )
-    analysis = (counted or calculate(experiment, card)).checked()
+    require_looked_up(analysis := counted or calculate(experiment, card), card)
+    analysis.checked()
     if analysis.input_shape != card.input_shape:
         analysis = analysed(experiment, card.input_shape, card).checked()
     require_trainable(analysis)

@@ -61,7 +61,7 @@ def require_causal(analysis: Analysis) -> None:
         elif layer.family == "convolution":
             how, fix = "has a window that reaches", 'Use a Conv1D with padding "causal", stride 1.'
         else:
-            how, fix = "mixes the steps, so it sees", "Remove it."
+            how, fix = "moves or mixes the steps, so it may see", "Remove it."
         raise Refusal(
             f"{name}: {how} later tokens. A network that sees the future copies the token that it "
             f"should predict: it scores well, and cannot generate. {fix}"

@@ -1,5 +1,6 @@
 """Commands that use a kept model."""
 
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,7 +69,7 @@ def print_evaluation(run: Run, result: dict[str, Any], source: str) -> None:
     if result["breakdown"]:
         _print_scores(dict(list(result["breakdown"].items())[:_ROWS_SHOWN]))
     if skipped := result["skipped"]:
-        note(f"{len(skipped):,} files or rows were skipped (--json lists them).")
+        note(f"Files or rows skipped: {len(skipped):,} (--json lists them).")
 
 
 def _print_scores(rows: dict[str, dict[str, Any]]) -> None:
@@ -152,6 +153,7 @@ def inspect(
         result = {"layer": layer, "shape": shape, "out": str(out), "prediction": prediction}
         return print_json(result)
     answer, value = next(iter(prediction.items()))
+    answer = json.dumps(answer, ensure_ascii=False) if run.card.is_of_any_length else answer
     say(f"Wrote {formatting.shape(shape)} activations of {layer} to {out}.")
     say(
         f"The network answers {answer} ({format(value, '.1%' if subject.gives_shares else '.5g')})."

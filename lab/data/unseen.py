@@ -7,7 +7,7 @@ from lab.data.examples import Array, Examples, compact
 from lab.data.sources import cached
 from lab.data.synthetic import MAKERS
 from lab.errors import Refusal
-from lab.portable.batch import Batch, Progress, naming, quietly
+from lab.portable.batch import Batch, Progress, naming, quietly, real_steps
 
 
 def read_batch(source: str, path: Path, card: DataCard, progress: Progress = quietly) -> Batch:
@@ -50,5 +50,6 @@ def first_example(path: Path, card: DataCard) -> Array:
     from lab.portable import inputs
 
     with naming(path):
-        example: Array = inputs.read(path, card.encoding).x[0]
+        x = inputs.read(path, card.encoding).x[:1]
+    example: Array = x[0, : real_steps(x)[0]] if card.is_of_any_length else x[0]
     return example

@@ -120,12 +120,13 @@ def _is_lost_unwatched(e: Evidence) -> bool:
 
 def _overshooting(e: Evidence) -> str | None:
     losses, baseline = e.curve("loss"), e.summary.status.baseline["loss"]
-    if max(losses) > baseline:
+    is_sparse = task_named(e.experiment.task).looked_up  # it starts high, and moves rows far
+    if max(losses) > baseline and not is_sparse:
         return f"The training loss reached {max(losses):.3g}, above the baseline's {baseline:.3g}."
     for epoch, (loss, lowest) in enumerate(zip(losses, accumulate(losses, min), strict=True), 1):
         if loss > 1.05 * lowest:
             return f"The training loss rose from {lowest:.3g} to {loss:.3g} by epoch {epoch}."
-    if not (e.start and e.end):
+    if is_sparse or not (e.start and e.end):
         return None
     for stuck in ("dead", "saturated"):
         name, share = e.end.highest(stuck)

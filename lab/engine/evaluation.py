@@ -11,7 +11,7 @@ from lab.data import PARTS, DataCard, Dataset, Examples
 from lab.data.examples import Array
 from lab.data.unseen import read_labelled
 from lab.engine.answering import KeptModel
-from lab.engine.batches import joined, padded
+from lab.engine.batches import FEWEST, joined, padded
 from lab.engine.kept import Kept, Skeleton, kept_at, pin
 from lab.engine.scoring import score
 from lab.errors import Refusal
@@ -23,7 +23,7 @@ from lab.tasks.base import VALIDATION, Exam
 from lab.tasks.labelling import Labelling
 from lab.tasks.spelling import Spelling
 
-_BATCH = 128  # whatever the number of examples, so that it is compiled once
+_BATCH = 128  # at most. Longer examples than in training may cost the square of their length.
 
 
 def evaluate(
@@ -79,7 +79,9 @@ def _exam(
 
 def _measured(kept: Kept, examples: Examples, indices: Array) -> dict[str, Array]:
     skeleton = kept.skeleton
-    task, size = skeleton.task, min(skeleton.largest, _BATCH)
+    task, longer = skeleton.task, max(1, examples.x.shape[1] // skeleton.card.input_shape[0])
+    fitting = min(skeleton.largest // longer**2, _BATCH, 2 ** (len(indices) - 1).bit_length())
+    size = max(FEWEST, fitting)
     x = with_width(examples.x, max(examples.x.shape[1], skeleton.shortest))
     parts = [
         skeleton.compiled(_score)(kept.values, {"x": x[row], "y": examples.y[row]}, row)

@@ -10,6 +10,7 @@ import numpy as np
 from lab.portable.batch import Array
 from lab.portable.beams import Hypothesis
 
+_NEVER = -1e9  # a log probability
 _NEGLIGIBLE = 1e-4  # of a frame's likeliest symbol
 
 
@@ -17,6 +18,29 @@ def frames_needed(y: Array, ops: Any = np) -> Any:
     """One for each token, and a blank between two that are the same."""
     repeats = ops.logical_and(y[:, 1:] == y[:, :-1], y[:, 1:] > 0)
     return ops.count_nonzero(y, axis=1) + ops.count_nonzero(repeats, axis=1)
+
+
+def losses(ops: Any, logs: Any, y: Any) -> Any:
+    """Each transcript's −log P, summed over its alignments by the forward algorithm.
+
+    `ops` is Keras's. Its own CTC loss on TensorFlow takes the square of a transcript's length.
+    Each row of `y` ends with a 0, and frames of padding are certain of the blank.
+    """
+    states = ops.reshape(ops.stack([ops.zeros_like(y), y], axis=-1), (-1, 2 * y.shape[1]))
+    emitted = ops.einsum("ntv,nsv->tns", logs, ops.one_hot(states, logs.shape[-1]))
+    may_skip = ops.logical_and(states > 0, states != ops.roll(states, 2, axis=1))
+    skipping = ops.where(may_skip, 0.0, _NEVER)
+
+    def step(before: Any, now: Any) -> tuple[Any, Any]:
+        moved = ops.pad(before, ((0, 0), (2, 0)), constant_values=_NEVER)
+        ways = ops.stack([before, moved[:, 1:-1], moved[:, :-2] + skipping])
+        return (after := ops.logsumexp(ways, axis=0) + now), after
+
+    places = ops.zeros_like(states) + ops.arange(states.shape[1], dtype=states.dtype)
+    last, _ = ops.scan(step, ops.where(places == 0, 0.0, _NEVER), emitted)
+    end = 2 * ops.cast(ops.count_nonzero(y, axis=1), states.dtype)[:, None]
+    is_final = ops.logical_or(places == end, places == end - 1)
+    return -ops.logsumexp(ops.where(is_final, last, _NEVER), axis=1)
 
 
 def real_frames(frames: Array) -> Array:

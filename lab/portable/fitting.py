@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lab.portable import beams, contexts
+from lab.portable import alignments, beams, contexts
 from lab.portable.batch import Encoding
 
 Tensor = Any
@@ -27,8 +27,7 @@ def for_sequences(keras: Any, network: Any, encoding: Encoding) -> tuple[Any, An
         chances = network(given, training=training)
         logs, length = ops.log(ops.maximum(chances, 1e-30)), ops.count_nonzero(y, axis=1)
         if kind == "transcript":
-            frames = ops.full_like(length, ops.shape(logs)[1])  # padding is certain of the blank
-            total = ops.ctc_loss(y, logs, length, frames)
+            total = alignments.losses(ops, logs, y)
         else:
             total = -ops.sum(ops.one_hot(y, logs.shape[-1]) * logs, axis=(1, 2))
         return total / ops.cast(length + (kind != "next"), "float32")

@@ -75,6 +75,10 @@ def opened(
             names = {"file": listing.FILE, "text": listing.TEXT, "split_column": listing.PART}
             target = encoding["target"] | {"columns": [listing.LABEL]}
             sheet = listing.of_files(folder, kind, labelled and target["kind"], progress)
+            if target["kind"] == "transcript" and not labelled:  # its transcripts are not amiss
+                sheet.skipped[:] = [
+                    x for x in sheet.skipped if not x["item"].lower().endswith(".txt")
+                ]
             yield rows(sheet, folder), encoding | names | {"target": target}
 
 

@@ -16,6 +16,7 @@ from lab.portable import words
 from lab.portable.batch import Array, Encoding
 
 _SCORES_AT_ONCE = 2**24
+_NUMBER = re.compile(r"[-+]?\.?\d")
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,10 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 def size_in(path: Path) -> int:
     """Of each vector."""
-    if not (size := next(_lines(path), (0, ""))[1].count(" ")):
+    _, *numbers = next(_lines(path), (0, ""))[1].split(" ")
+    if not numbers or not all(map(_NUMBER.match, numbers)):
         raise Refusal("each line needs a word and its numbers, separated by spaces.")
-    return size
+    return len(numbers)
 
 
 def read(path: Path, wanted: Container[str]) -> Vectors:
@@ -121,7 +123,7 @@ def read(path: Path, wanted: Container[str]) -> Vectors:
         word = spelt if spelt in wanted else words.folded(spelt)
         if word not in wanted or word in exact or (word in found and word != spelt):
             continue
-        if rest.count(" ") >= size and not re.match(r"[-+]?\.?\d", rest):
+        if rest.count(" ") >= size and not _NUMBER.match(rest):
             continue  # a phrase that starts with this word
         try:
             row = np.array(rest.split(" "), np.float32)

@@ -59,7 +59,7 @@ class Ctc(Spelling):
 
         logits, y = network(batch["x"]), batch["y"]
         frames, length = (ops.count_nonzero(x, axis=1) for x in (logits[..., -1] > IMPOSSIBLE, y))
-        loss = ops.ctc_loss(y, logits, length, frames) / ops.cast(length + 1, "float32")
+        loss = alignments.losses(ops, ops.log_softmax(logits), y) / ops.cast(length + 1, "float32")
         fits = alignments.frames_needed(y, ops) <= frames  # other data may not
         return {"loss": ops.where(fits, loss, np.inf), _PATH: ops.argmax(logits, axis=-1)}
 

@@ -43,12 +43,12 @@ class Seq2Seq(Spelling):
         for row in analysis.rows:
             if row.layer.family == "output" and row.name not in decoder:
                 raise Refusal(f"{row.name}: a head belongs in the decoder.")
+        sight.require_causal(analysis)
         if all(decoder.issuperset(row.layer.inputs) for row in rows):
             raise Refusal(
                 "the decoder never reads the encoder. Give it a recurrent layer, or a "
                 "CrossAttention."
             )
-        sight.require_causal(analysis)
         sight.require_any_length(analysis)
 
     def measure(
