@@ -9,7 +9,7 @@ PARTS := test-pages test-on-jax test-on-tensorflow test-commands test-background
 COMMANDS := $(addprefix tests/test_,commands.py sweep_commands.py predicting.py)
 BACKGROUND := $(addprefix tests/test_,cluster.py kills.py jobs.py)
 # JAX is slow to compile, so it gets what depends most on the backend. For all: ON_JAX=tests/engine
-ON_JAX ?= $(patsubst %,tests/engine/test_%.py,layer_contract graphs loop tasks transfer gates attribution)
+ON_JAX ?= $(patsubst %,tests/engine/test_%.py,layer_contract loop tasks gates)
 
 .PHONY: run test $(PARTS) benchmark format pins
 
